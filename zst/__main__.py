@@ -1,0 +1,3 @@
+from zst.cli import main
+
+main()

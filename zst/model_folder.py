@@ -1,0 +1,124 @@
+"""The model folder: `model.json` and the files that it lists."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zst import languages
+from zst.errors import ZstError
+from zst.files import write_whole
+from zst.languages import Direction
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+VOCABULARY = "vocab.tsv"
+WEIGHTS = "weights.safetensors"
+LOG = "log.tsv"
+EXPORT = "ctranslate2"
+TRAINING = "training"  # checkpoints and the encoded corpus, until training ends
+LOCK = "zst.lock"
+_NEXT = ".next"  # a whole new model, while it replaces the old one file by file
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    kind: str
+    configuration: dict[str, Any]
+    languages: list[str]
+    directions: list[Direction]  # trained on real rows
+    bridged: list[Direction]  # trained only on the model's own translations
+    training: dict[str, Any]  # the data and settings, by which a rerun knows its own model
+
+    def language(self, language: str) -> str:
+        return languages.choose(language, self.languages, "the model")
+
+    def direction(self, direction: Direction) -> Direction:
+        return Direction(self.language(direction.src), self.language(direction.tgt))
+
+
+def open_model(path: Path) -> ModelFolder:
+    if (path / _NEXT / MANIFEST).exists():
+        path = path / _NEXT
+    if not (path / MANIFEST).exists():
+        remedy = "Run the same zst train again to finish it." if (path / TRAINING).exists() else "Check -m."
+        raise ZstError(f"{path} is not a whole model folder: it has no {MANIFEST}. {remedy}")
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        if (version := manifest["format_version"]) > FORMAT_VERSION:
+            raise ZstError(
+                f"{path} has the newer format {version}; this zst reads up to {FORMAT_VERSION}. Upgrade zst."
+            )
+        for name, size in manifest["files"].items():
+            if not (path / name).is_file() or (path / name).stat().st_size != size:
+                raise ZstError(f"{path / name} is missing or truncated. Copy the model folder again.")
+        return ModelFolder(
+            path,
+            manifest["kind"],
+            dict(manifest["configuration"]),
+            list(manifest["languages"]),
+            [Direction(*pair) for pair in manifest["directions"]],
+            [Direction(*pair) for pair in manifest["bridged"]],
+            dict(manifest["training"]),
+        )
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ZstError(
+            f"{path / MANIFEST} is truncated or damaged ({type(error).__name__}: {error}). "
+            "Copy the model folder again."
+        ) from None
+
+
+def require_replaceable(path: Path) -> None:
+    """Raise unless `path` is new, empty or a model's, so that nothing of the user's is overwritten."""
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise ZstError(f"{path} is a file. Name a new or empty folder for the model.")
+    if (path / TRAINING / LOCK).exists() or not any(path.iterdir()):
+        return
+    # Other programs also write a model.json, and the user may keep a folder called training.
+    ours = (path / MANIFEST).is_file() and b'"format_version"' in (path / MANIFEST).read_bytes()
+    if ours and (path / VOCABULARY).exists() and not (path / TRAINING).exists():
+        return
+    raise ZstError(f"{path} holds files that are not a zst model. Name a new or empty folder.")
+
+
+def publish(model: ModelFolder, write_files: Callable[[Path], None]) -> None:
+    """Write a model to `model.path`. If this is killed at any point, the old model or the new one opens."""
+    finish_publishing(model.path)
+    staging = model.path / _NEXT
+    staging.mkdir()
+    try:
+        write_files(staging)
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            **{name: value for name, value in vars(model).items() if name != "path"},
+            "files": {str(file.relative_to(staging)): file.stat().st_size for file in _files(staging)},
+        }
+        write_whole(staging / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
+    finally:
+        finish_publishing(model.path)
+
+
+def finish_publishing(path: Path) -> None:
+    """Move a whole staged model into place, or discard a partial one."""
+    staging = path / _NEXT
+    if (staging / MANIFEST).exists():
+        shutil.rmtree(path / EXPORT, ignore_errors=True)  # it may have been made for the old weights
+        for file in _files(staging):
+            if file != staging / MANIFEST:
+                target = path / file.relative_to(staging)
+                target.parent.mkdir(exist_ok=True)
+                target.unlink(missing_ok=True)
+                shutil.copyfile(file, target)
+        os.utime(staging / MANIFEST)
+        (staging / MANIFEST).replace(path / MANIFEST)
+    shutil.rmtree(staging, ignore_errors=True)
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("*") if file.is_file())

@@ -1,0 +1,100 @@
+"""Muon for the matrices inside the layers, AdamW for the rest, and their learning-rate schedules."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from zst.neural.settings import Plan
+from zst.neural.transformer import Transformer
+
+# Minimax odd quintics: one after another they take every singular value in [0.012, 1] into [0.77, 1.24].
+_QUINTICS = ((7.8659, -21.9975, 15.6024), (3.495, -2.5206, 0.4826), (2.5316, -1.8124, 0.4092))
+_MOMENTUM = 0.9
+_WEIGHT_DECAY = 0.05
+_MAX_GRADIENT_NORM = 1.0
+
+
+def orthogonalise(x: Tensor) -> Tensor:
+    """About U V' for each matrix U S V' of [matrices, rows, columns], where rows <= columns."""
+    # In float32 all steps can run on the small Gram matrix. In bf16 its errors would grow from step to step.
+    groups = [_QUINTICS] if x.dtype == torch.float32 else [(quintic,) for quintic in _QUINTICS]
+    for number, quintics in enumerate(groups):
+        gram, product = x @ x.mT, None
+        if number == 0:
+            bound = torch.linalg.matrix_norm(gram, keepdim=True) + 1e-30  # of the top eigenvalue
+            gram /= bound
+        for step, (a, b, c) in enumerate(quintics):
+            factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+            factor.diagonal(dim1=1, dim2=2).add_(a)
+            product = factor if product is None else factor @ product
+            if step + 1 < len(quintics):
+                gram = factor @ gram @ factor
+        assert product is not None
+        x = (product * bound.rsqrt() if number == 0 else product) @ x
+    return x
+
+
+class Optimizer:
+    """`state` holds every tensor that a checkpoint needs."""
+
+    def __init__(self, model: Transformer, kind: str, plan: Plan, dtype: torch.dtype) -> None:
+        self._kind, self._plan, self._dtype = kind, plan, dtype
+        self._parameters = list(model.parameters())
+        self.state: dict[str, Tensor] = {}
+        self._matrices: dict[str, list[Tensor]] = {}  # of one shape, so that they are orthogonalised together
+        self._others: dict[str, Tensor] = {}
+        for name, parameter in model.named_parameters():
+            if kind == "muon" and parameter.ndim == 2 and parameter is not model.embedding.weight:
+                self._matrices.setdefault("muon.{}x{}".format(*parameter.shape), []).append(parameter)
+            else:
+                self._others[name] = parameter
+                self.state[f"mean.{name}"] = torch.zeros_like(parameter)
+                self.state[f"square.{name}"] = torch.zeros_like(parameter)
+                self.state[f"steps.{name}"] = parameter.new_zeros(())
+        for key, group in self._matrices.items():
+            self.state[key] = group[0].new_zeros(len(group), *group[0].shape)
+
+    def rate(self, step: int, progress: float) -> float:
+        """After a linear warm-up, Muon's rate falls linearly to nothing, and Adam's as 1 / sqrt(step)."""
+        warm = (step + 1) / self._plan.warmup
+        factor = min(warm, 1.0, 1.25 * (1 - progress)) if self._kind == "muon" else min(warm, warm**-0.5)
+        return self._plan.learning_rate * factor
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        torch.nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM, foreach=True)
+        self._adam(rate)
+        for key, group in self._matrices.items():
+            # A processor is quickest on a matrix that stays in its cache, and a GPU on all of them at once.
+            size = len(group) if group[0].is_cuda else 2
+            for start in range(0, len(group), size):
+                self._muon(group[start : start + size], self.state[key][start : start + size], rate)
+        for parameter in self._parameters:
+            parameter.grad = None
+
+    def _adam(self, rate: float) -> None:
+        from torch.optim.adamw import adamw
+
+        parameters = list(self._others.values())
+        means, squares, steps = (
+            [self.state[f"{part}.{name}"] for name in self._others] for part in ("mean", "square", "steps")
+        )
+        adamw(
+            parameters, _gradients(parameters), means, squares, [], steps, fused=True, amsgrad=False,
+            beta1=0.9, beta2=0.98, lr=rate, weight_decay=0.0, eps=1e-9, maximize=False,
+        )  # fmt: skip
+
+    def _muon(self, matrices: Sequence[Tensor], momentum: Tensor, rate: float) -> None:
+        gradients = torch.stack(_gradients(matrices))
+        momentum.lerp_(gradients, 1 - _MOMENTUM)
+        ahead = gradients.lerp_(momentum, _MOMENTUM).to(self._dtype)  # Nesterov
+        rows, columns = matrices[0].shape
+        updates = orthogonalise(ahead.mT).mT if rows > columns else orthogonalise(ahead)
+        size = 0.2 * max(rows, columns) ** 0.5  # that of AdamW's updates, so that one rate serves both
+        for matrix, update in zip(matrices, updates, strict=True):
+            matrix.mul_(1 - rate * _WEIGHT_DECAY).add_(update, alpha=-rate * size)
+
+
+def _gradients(parameters: Sequence[Tensor]) -> list[Tensor]:
+    return [parameter.grad for parameter in parameters if parameter.grad is not None]

@@ -1,0 +1,25 @@
+"""Rows in, the same rows with their translations out."""
+
+from zst.errors import ZstError
+from zst.rows import SRC, Rows
+from zst.translate.translator import Translator
+
+
+def translate_rows(translator: Translator, rows: Rows, ranked: bool = False) -> bytes:
+    """The translation becomes column 5, or replaces a plain line. `ranked` adds rank and score."""
+    known = []
+    for number, direction in enumerate(rows.directions):
+        try:
+            known.append(translator.model.direction(direction))
+        except ZstError as error:
+            raise rows.fault(number, error) from None
+    found = translator.translate([known[n] for n in rows.direction_ids.tolist()], rows.column(SRC).texts())
+    output = []
+    for line, translations in zip(rows.lines.texts(), found, strict=True):
+        fields = [] if rows.layout.plain else line.split("\t", 4)
+        if len(fields) == 3:
+            fields.append("")
+        for rank, (text, score) in enumerate(translations, 1):
+            notes = [str(rank), "" if score is None else f"{score:.4f}"] if ranked else []
+            output.append("\t".join([*fields[:4], text.rstrip("\r"), *fields[4:], *notes]) + "\n")
+    return "".join(output).encode()

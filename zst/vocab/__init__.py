@@ -1,0 +1,1 @@
+"""The joint subword model, counts by language, and the masks that follow from them."""
