@@ -48,7 +48,7 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
 @click.option("--overwrite", is_flag=True, help="Replace a model of other data or settings.")
 @click.option("--plot", type=options.PATH, help="Draw the curves, as PNG or SVG.")
 @options.device
-@click.option("--precision", type=click.Choice(["auto", "bf16", "int8", "float32"]), default="auto", metavar="TYPE", help="bf16, int8 or float32; else the fastest.")
+@click.option("--precision", type=click.Choice(["auto", "bf16", "int16", "float32"]), default="auto", metavar="TYPE", help="bf16, int16 or float32; else the fastest.")
 @options.count("-j", "--jobs", help="Threads.  [default: the cores]")
 @options.direction_options
 @options.skip_bad

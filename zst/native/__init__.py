@@ -38,13 +38,26 @@ class Kernel:
     def __call__(self, *arguments: Any) -> None:
         if os.environ.get("NUMBA_BOUNDSCHECK"):  # the checks raise exceptions, which need numba's runtime
             return self._function()(*arguments)
+        entry, words = self._prepare(arguments)
+        entry(words)
+
+    def on_openmp_threads(self, library: str, threads: int, *arguments: Any) -> None:
+        """Call it at once on each OpenMP thread of the shared `library`, or here alone if it has none.
+
+        Threads of our own would have to compete with those, which spin while they wait.
+        """
+        if threads == 1 or os.environ.get("NUMBA_BOUNDSCHECK") or not (parallel := _openmp(library)):
+            return self(*arguments)
+        parallel(*self._prepare(arguments), threads, 0)
+
+    def _prepare(self, arguments: tuple[Any, ...]) -> tuple[Callable[[bytes], None], bytes]:
         words: list[int] = []
         signature = _flatten(arguments, words)
         if signature not in self._linked:
             with _LINKING:
                 if signature not in self._linked:
                     self._linked[signature] = self._link(signature, arguments)
-        self._linked[signature][0](struct.pack(f"{len(words)}q", *words))
+        return self._linked[signature][0], struct.pack(f"{len(words)}q", *words)
 
     def _function(self) -> Any:
         return getattr(importlib.import_module(self._module), self._name)
@@ -77,6 +90,11 @@ def _flatten(value: Any, words: list[int]) -> str:
         return "float"
     words.append(int(value))
     return "int"
+
+
+@cache
+def _openmp(library: str) -> Any:
+    return getattr(ctypes.CDLL(library), "GOMP_parallel", None)
 
 
 @cache

@@ -10,19 +10,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zst.neural import int8
+from zst.neural import int16
 from zst.neural.settings import Architecture
 
 Shapes = Sequence[tuple[int, int]]  # each bucket's [sentences, length]
 
 
 class Linear(nn.Linear):
-    rounded: int8.Weight | None = None  # set while products run in int8
+    in_int16 = False
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.rounded is None:
-            return F.linear(x, self.weight, self.bias)
-        return int8.Linear.apply(x, self.weight, self.bias, self.rounded)
+        return (int16.Linear.apply if self.in_int16 else F.linear)(x, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import llvmlite.binding as llvm
 import torch
 import torch.distributed as dist
 
@@ -53,8 +54,8 @@ def choose_device(name: str, threads: int | None) -> torch.device:
 def open_machine(device_name: str, precision: str, threads: int | None) -> Iterator[Machine]:
     device = choose_device(device_name, threads)
     if device.type == "cuda":
-        if precision == "int8":
-            raise ZstError("int8 training runs on a processor only. Drop --precision, or pass --device cpu.")
+        if precision == "int16":
+            raise ZstError("int16 training runs on a processor only. Drop --precision, or pass --device cpu.")
         torch.cuda.set_device(device)
     _keep_freed_memory()
     precision = _fastest_precision(device) if precision == "auto" else precision
@@ -73,9 +74,11 @@ def open_machine(device_name: str, precision: str, threads: int | None) -> Itera
 def _fastest_precision(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
-    if torch.cpu._is_avx512_bf16_supported():
+    has = llvm.get_host_cpu_features()
+    if has.get("avx512bf16"):
         return "bf16"
-    return "int8" if torch.cpu.get_capabilities().get("avx512_vnni") else "float32"
+    # With AVX-512 and no VNNI, the integer additions take the ports that the products would gain.
+    return "int16" if has.get("avx512vnni" if has.get("avx512f") else "avx2") else "float32"
 
 
 def _keep_freed_memory() -> None:

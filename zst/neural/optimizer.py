@@ -1,10 +1,12 @@
 """Muon for the matrices inside the layers, AdamW for the rest, and their learning-rate schedules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
+from zst.neural import int16
+from zst.neural.machine import Machine
 from zst.neural.settings import Plan
 from zst.neural.transformer import Transformer
 
@@ -15,31 +17,31 @@ _WEIGHT_DECAY = 0.05
 _MAX_GRADIENT_NORM = 1.0
 
 
-def orthogonalise(x: Tensor) -> Tensor:
-    """About U V' for each matrix U S V' of [matrices, rows, columns], where rows <= columns."""
-    # In float32 all steps can run on the small Gram matrix. In bf16 its errors would grow from step to step.
-    groups = [_QUINTICS] if x.dtype == torch.float32 else [(quintic,) for quintic in _QUINTICS]
-    for number, quintics in enumerate(groups):
-        gram, product = x @ x.mT, None
+def orthogonalise(x: Tensor, multiply: Callable[[Tensor, Tensor], Tensor] = torch.matmul) -> Tensor:
+    """About U V' for each matrix U S V' of [..., rows, columns], where rows <= columns."""
+    # On a wide matrix it is cheaper to run all steps on the Gram matrix, but bf16's errors would grow there.
+    together = x.dtype == torch.float32 and x.shape[-1] > x.shape[-2]
+    for number, quintics in enumerate([_QUINTICS] if together else [(quintic,) for quintic in _QUINTICS]):
+        gram, product = multiply(x, x.mT), None
         if number == 0:
             bound = torch.linalg.matrix_norm(gram, keepdim=True) + 1e-30  # of the top eigenvalue
             gram /= bound
         for step, (a, b, c) in enumerate(quintics):
-            factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-            factor.diagonal(dim1=1, dim2=2).add_(a)
-            product = factor if product is None else factor @ product
+            factor = multiply(gram, gram).mul_(c).add_(gram, alpha=b)
+            factor.diagonal(dim1=-2, dim2=-1).add_(a)
+            product = factor if product is None else multiply(factor, product)
             if step + 1 < len(quintics):
-                gram = factor @ gram @ factor
+                gram = multiply(multiply(factor, gram), factor)
         assert product is not None
-        x = (product * bound.rsqrt() if number == 0 else product) @ x
+        x = multiply(product * bound.rsqrt() if number == 0 else product, x)
     return x
 
 
 class Optimizer:
     """`state` holds every tensor that a checkpoint needs."""
 
-    def __init__(self, model: Transformer, kind: str, plan: Plan, dtype: torch.dtype) -> None:
-        self._kind, self._plan, self._dtype = kind, plan, dtype
+    def __init__(self, model: Transformer, kind: str, plan: Plan, machine: Machine) -> None:
+        self._kind, self._plan, self._machine = kind, plan, machine
         self._parameters = list(model.parameters())
         self.state: dict[str, Tensor] = {}
         self._matrices: dict[str, list[Tensor]] = {}  # of one shape, so that they are orthogonalised together
@@ -67,7 +69,7 @@ class Optimizer:
         self._adam(rate)
         for key, group in self._matrices.items():
             # A processor is quickest on a matrix that stays in its cache, and a GPU on all of them at once.
-            size = len(group) if group[0].is_cuda else 2
+            size = len(group) if group[0].is_cuda else 1
             for start in range(0, len(group), size):
                 self._muon(group[start : start + size], self.state[key][start : start + size], rate)
         for parameter in self._parameters:
@@ -88,12 +90,17 @@ class Optimizer:
     def _muon(self, matrices: Sequence[Tensor], momentum: Tensor, rate: float) -> None:
         gradients = torch.stack(_gradients(matrices))
         momentum.lerp_(gradients, 1 - _MOMENTUM)
-        ahead = gradients.lerp_(momentum, _MOMENTUM).to(self._dtype)  # Nesterov
+        ahead = gradients.lerp_(momentum, _MOMENTUM).to(self._machine.dtype)  # Nesterov
         rows, columns = matrices[0].shape
-        updates = orthogonalise(ahead.mT).mT if rows > columns else orthogonalise(ahead)
+        multiply = _each_in_int16 if self._machine.precision == "int16" else torch.matmul
+        updates = orthogonalise(ahead.mT, multiply).mT if rows > columns else orthogonalise(ahead, multiply)
         size = 0.2 * max(rows, columns) ** 0.5  # that of AdamW's updates, so that one rate serves both
         for matrix, update in zip(matrices, updates, strict=True):
             matrix.mul_(1 - rate * _WEIGHT_DECAY).add_(update, alpha=-rate * size)
+
+
+def _each_in_int16(a: Tensor, b: Tensor) -> Tensor:
+    return int16.product(a.squeeze(0), b.squeeze(0))[None]
 
 
 def _gradients(parameters: Sequence[Tensor]) -> list[Tensor]:

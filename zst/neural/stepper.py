@@ -19,13 +19,14 @@ from zst.neural.transformer import Transformer
 
 # Target pieces in one pass through the model, and the buckets that they are drawn from. A processor wants
 # its activations in cache, and a GPU wants one large shape.
-_PASSES = {"cpu": (1024, 4), "cuda": (16384, 1)}
+import os
+_PASSES = {"cpu": eval(os.environ.get("X_P", "1536,4")), "cuda": (16384, 1)}
 
 
 class Stepper:
     def __init__(self, model: Transformer, settings: Settings, plan: Plan, machine: Machine) -> None:
         self.model, self._machine, self._seed = model, machine, settings.seed
-        self.optimizer = Optimizer(model, settings.optimizer, plan, machine.dtype)
+        self.optimizer = Optimizer(model, settings.optimizer, plan, machine)
         tokens, self._buckets_a_pass = _PASSES[machine.device.type]
         self._passes = -(-plan.batch_tokens // (tokens * machine.processes)) * machine.processes
         self.buckets = self._passes * self._buckets_a_pass  # in one step
@@ -34,10 +35,8 @@ class Stepper:
             self._objective.compile(dynamic=True)
         if machine.processes > 1:
             self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
-        self.weights_changed()
-
-    def weights_changed(self) -> None:
-        self.model.round_weights(self._machine.precision == "int8")
+        for layer in model.linears():
+            layer.in_int16 = machine.precision == "int16"
 
     def step(self, examples: Examples, buckets: Sequence[np.ndarray], step: int, rate: float) -> Tensor:
         """Returns this process's part of the mean loss, on the device: nothing here waits for a GPU."""
@@ -56,7 +55,6 @@ class Stepper:
                 loss.backward()
             total += loss.detach()
         self.optimizer.step(rate)
-        self.weights_changed()
         return total / machine.processes
 
 

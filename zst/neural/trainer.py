@@ -113,7 +113,6 @@ class Trainer:
         else:
             return candidates[0], None
         self._model.load_state_dict(trial)
-        self._stepper.weights_changed()
         with self._evaluating():
             loss = self._finite(self._validation.loss(self._model, self._machine))
         kept = candidates[0] if candidates and state.best[0][0] <= loss else trial
@@ -190,7 +189,6 @@ class Trainer:
         self.state = State(**state)
         vars(self._place).update(place)
         self._model.load_state_dict(parts["model"])
-        self._stepper.weights_changed()
         for name, tensor in self._stepper.optimizer.state.items():
             tensor.copy_(parts["optimizer"][name])
         self._pools.restore(parts["pool"])

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from zst.neural import int8
 from zst.neural.layers import CrossAttention, Dropout, FeedForward, Linear, SelfAttention
 from zst.neural.positions import position_table
 from zst.neural.settings import Architecture
@@ -67,11 +66,6 @@ class Transformer(nn.Module):
 
     def linears(self) -> list[Linear]:
         return [module for module in self.modules() if isinstance(module, Linear)]
-
-    def round_weights(self, enabled: bool = True) -> None:
-        """Run products in int8, on the weights as they are now."""
-        for layer in self.linears():
-            layer.rounded = int8.Weight(layer.weight) if enabled else None
 
     def forward(self, sources: Sequence[Tensor], prefixes: Sequence[Tensor]) -> Tensor:
         """Logits, [tokens, pieces], for the piece after each position of the buckets in `prefixes`."""
