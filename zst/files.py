@@ -44,7 +44,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes | memoryview) -> None:
     with whole_file(path) as stream:
         stream.write(data)
 
@@ -67,7 +67,7 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | N
         taken[identity] = "another output"
 
 
-def cached(name: str, build: Callable[[], bytes]) -> Path:
+def cached(name: str, build: Callable[[], bytes | memoryview]) -> Path:
     """The file `name` in the user's cache. One process builds it, while any others wait."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "zst"
     if (folder / name).exists():

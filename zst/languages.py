@@ -19,7 +19,7 @@ class Direction(NamedTuple):
     tgt: str
 
     def __str__(self) -> str:
-        return f"{self.src}-{self.tgt}"
+        return f"{self.src or '*'}-{self.tgt}"
 
     def reversed(self) -> "Direction":
         return Direction(self.tgt, self.src)

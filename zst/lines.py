@@ -30,7 +30,11 @@ class Spans(NamedTuple):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Spans":
-        encoded = [text.encode() for text in texts]
+        return cls.of_bytes(map(str.encode, texts))
+
+    @classmethod
+    def of_bytes(cls, texts: Iterable[bytes]) -> "Spans":
+        encoded = list(texts)
         sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
         ends = np.cumsum(sizes)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), ends - sizes, ends)
@@ -39,8 +43,17 @@ class Spans(NamedTuple):
         return Spans(self.data, self.starts[which].copy(), self.ends[which].copy())
 
     def raw(self) -> list[bytes]:
-        data = self.data.tobytes()
+        data = self.data.base if isinstance(self.data.base, bytes) else self.data.tobytes()
         return [data[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    def filled(self) -> np.ndarray:
+        """Which texts hold more than white space."""
+        filled = self.ends > self.starts
+        # Only a text that opens with a control, a space or the lead byte of a wider space can be blank.
+        first = self.data.take(self.starts, mode="clip") if len(self.data) else self.starts
+        doubtful = np.flatnonzero(filled & ((first <= 32) | np.isin(first, (0xC2, 0xE2, 0xE3))))
+        filled[doubtful] = [bool(text.strip()) for text in self.take(doubtful).texts()]
+        return filled
 
     def texts(self) -> list[str]:
         return list(map(bytes.decode, self.raw()))

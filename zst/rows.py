@@ -1,8 +1,9 @@
 """The row format: `src_lang tgt_lang src [ref [hyp ...]]`, split a block at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from zst import languages
 from zst.errors import ZstError
 from zst.languages import Direction
 from zst.lines import Block, Spans
+
+Result = TypeVar("Result")
 
 SRC, REF, HYP = 2, 3, 4
 _NAMES = ("src_lang", "tgt_lang", "src", "ref", "hyp")
@@ -32,6 +35,16 @@ class Columns:
         if column:
             starts = np.minimum(self._tabs.take(self._first_tab + column - 1, mode="clip") + 1, ends)
         return Spans(data, starts, np.minimum(self._tabs.take(self._first_tab + column, mode="clip"), ends))
+
+
+def field_of(block: Block, column: int) -> Spans:
+    """Field `column` (from 0) of each line. Only a blank line may lack it."""
+    columns = Columns(block)
+    short = np.flatnonzero(columns.counts <= column)
+    for line, text in zip(short, block.lines.take(short).texts(), strict=True):
+        if text.strip():
+            raise block.fault(line, f"{_columns(columns.counts[line])}, but -f asks for column {column + 1}.")
+    return columns[column]
 
 
 @dataclass(frozen=True)
@@ -71,9 +84,17 @@ class Rows:
             return self.columns[column].take(self.numbers)
         return self.lines if self.layout.plain else self.columns[column - 2].take(self.numbers)
 
-    def fault(self, direction_id: int, error: ZstError) -> ZstError:
-        """`error`, placed at the first row of that direction."""
-        return self.block.fault(self.numbers[np.argmax(self.direction_ids == direction_id)], str(error))
+    def map_directions(self, work: Callable[[Direction], Result]) -> list[Result]:
+        """`work` on each direction. An error is placed at the direction's first row."""
+        results = []
+        for number, direction in enumerate(self.directions):
+            try:
+                results.append(work(direction))
+            except ZstError as error:
+                raise self.block.fault(
+                    self.numbers[np.argmax(self.direction_ids == number)], str(error)
+                ) from None
+        return results
 
 
 def parse_rows(block: Block, layout: Layout) -> Rows:
@@ -128,6 +149,11 @@ def _direction(fields: Sequence[str]) -> Direction | None:
     return None
 
 
+def opens_with_direction(fields: Sequence[str]) -> bool:
+    """Whether the fields are those of a row, or of the header."""
+    return len(fields) > 2 and (_direction(fields) is not None or _is_header(fields))
+
+
 def _is_header(fields: Sequence[str]) -> bool:
     return tuple(field.strip("\ufeff ").lower() for field in fields[:2]) == _NAMES[:2]
 
@@ -135,12 +161,12 @@ def _is_header(fields: Sequence[str]) -> bool:
 def _refuse_language_columns(block: Block) -> None:
     if block.first_line == 1:
         fields = block.data.lstrip().partition(b"\n")[0].decode().split("\t", 2)
-        if len(fields) == 3 and (_direction(fields) or _is_header(fields)):
+        if opens_with_direction(fields):
             raise block.fault(0, "the input opens with two language columns, so it is rows. Drop -s and -t.")
 
 
 def _diagnosis(fields: Sequence[str], needed: int, layout: Layout) -> str:
-    found = f"{len(fields)} column{'s' * (len(fields) != 1)}"
+    found = _columns(len(fields))
     if layout.direction is not None:
         return f"{found}, expected at least {needed} (src, tgt). Fix the row, or pass --skip-bad."
     expected = f"{found}, expected at least {needed} ({', '.join(_NAMES[:needed])})."
@@ -150,3 +176,7 @@ def _diagnosis(fields: Sequence[str], needed: int, layout: Layout) -> str:
         return f"{expected} {Layout.remedy}"
     code = fields[1] if languages.parse(fields[0]) else fields[0]
     return f"{code[:40]!r} is not a language code; rows open with src_lang and tgt_lang. {Layout.remedy}"
+
+
+def _columns(count: int) -> str:
+    return f"{count} column{'s' * (count != 1)}"

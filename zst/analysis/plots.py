@@ -26,12 +26,18 @@ def plot_training(log: Sequence[str], path: Path) -> None:
 
     header, *lines = (line.rstrip("\n").split("\t") for line in log)
     entries = [dict(zip(header, line, strict=True)) for line in lines]
-    panels = {label: curves for label, curves in _PANELS.items() if any(e[c] for e in entries for c in curves)}
+    panels = {
+        label: curves for label, curves in _PANELS.items() if any(e[c] for e in entries for c in curves)
+    }
     bridging = [float(entry["tokens"]) / 1e6 for entry in entries if entry["phase"] == "bridge"]
     figure = Figure(figsize=(5.5 * len(panels), 4), layout="constrained")
-    for axes, (label, curves) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+    for axes, (label, curves) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
         for column, name in curves.items():
-            points = [(float(entry["tokens"]) / 1e6, float(entry[column])) for entry in entries if entry[column]]
+            points = [
+                (float(entry["tokens"]) / 1e6, float(entry[column])) for entry in entries if entry[column]
+            ]
             axes.plot(*zip(*points, strict=True), "-" if column == "loss" else "o-", label=name, markersize=4)
         if bridging:
             axes.axvspan(bridging[0], bridging[-1], color="0.92", label="bridging")

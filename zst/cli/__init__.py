@@ -35,7 +35,10 @@ class _Commands(click.Group):
         except Terminated as stop:
             _leave(128 + stop.signal_number)
         except OSError as error:
-            _fail(context, f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+            _fail(
+                context,
+                f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error),
+            )
         except MemoryError:
             _fail(context, "out of memory.")
 

@@ -9,7 +9,9 @@ from zst.cli import options
 @click.command("build-vocab", epilog=options.example("zst build-vocab --size 6000 < rows.tsv > vocab.tsv"))
 @options.files
 @options.count("--size", help="Pieces to learn.  [default: 6000]")
-@click.option("-m", "--model", type=options.PATH, help="Count with this model's pieces. With -t alone, read plain text.")
+@click.option(
+    "-m", "--model", type=options.PATH, help="Count with this model's pieces. With -t alone, read plain text."
+)
 @options.direction_options
 @options.skip_bad
 def command(
@@ -33,7 +35,9 @@ def command(
     if model and size:
         raise click.UsageError("--size cannot go with -m, whose pieces are fixed.")
     direction = options.direction_of(src_lang, tgt_lang, source_optional=model is not None)
-    rows = rows_of(files, Layout(4, direction, plain=bool(direction and not direction.src), skip_bad=skip_bad))
+    rows = rows_of(
+        files, Layout(4, direction, plain=bool(direction and not direction.src), skip_bad=skip_bad)
+    )
     if model:
         write(recount(open_model(model), rows).to_bytes())
     else:

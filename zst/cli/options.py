@@ -43,12 +43,16 @@ def count(*names: str, help: str, **settings: Any) -> Callable[..., Any]:
 
 
 def direction_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    source = click.option("-s", "--src-lang", type=LANGUAGE, help="Source language of input without language columns.")
+    source = click.option(
+        "-s", "--src-lang", type=LANGUAGE, help="Source language of input without language columns."
+    )
     target = click.option("-t", "--tgt-lang", type=LANGUAGE, help="Target language of such input.")
     return source(target(command))
 
 
-def direction_of(src_lang: str | None, tgt_lang: str | None, source_optional: bool = False) -> Direction | None:
+def direction_of(
+    src_lang: str | None, tgt_lang: str | None, source_optional: bool = False
+) -> Direction | None:
     if src_lang is None and tgt_lang is None:
         return None
     if tgt_lang is None or (src_lang is None and not source_optional):
@@ -59,7 +63,9 @@ def direction_of(src_lang: str | None, tgt_lang: str | None, source_optional: bo
 files = click.argument("files", nargs=-1, type=PATH)
 jobs = count("-j", "--jobs", default=_default_jobs, help="Threads.  [default: the cores, up to 8]")
 skip_bad = click.option("--skip-bad", is_flag=True, help="Count and skip malformed rows.")
-device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", help="auto: CUDA if present.")
+device = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", help="auto: CUDA if present."
+)
 detector = click.option(
     "--detector", type=click.Choice(["default", "langid"]), default="default", help="langid is the paper's."
 )

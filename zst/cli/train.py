@@ -19,7 +19,10 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
     return float(match[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
 
 
-@click.command("train", epilog=options.example("zst train --preset tiny --max-steps 20 -o new-model < rows.tsv > log.tsv"))
+@click.command(
+    "train",
+    epilog=options.example("zst train --preset tiny --max-steps 20 -o new-model < rows.tsv > log.tsv"),
+)
 @options.files
 @click.option("-o", "--output", type=options.PATH, required=True, help="The model folder.")
 @click.option("--vocab", type=options.PATH, help="From build-vocab; else one is built.")
@@ -43,12 +46,20 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
 @options.count("--warmup", help="Steps to that peak.")
 @click.option("--dropout", type=_SHARE, metavar="X", help="[default: 0.1 beyond 3 passes]")
 @click.option("--label-smoothing", type=_SHARE, metavar="X", help="[default: 0.1]")
-@click.option("--temperature", type=click.FloatRange(1), metavar="X", help="Above 1 favours small directions.")
+@click.option(
+    "--temperature", type=click.FloatRange(1), metavar="X", help="Above 1 favours small directions."
+)
 @click.option("--seed", type=click.IntRange(0, 2**32), metavar="N", help="[default: 1]")
 @click.option("--overwrite", is_flag=True, help="Replace a model of other data or settings.")
 @click.option("--plot", type=options.PATH, help="Draw the curves, as PNG or SVG.")
 @options.device
-@click.option("--precision", type=click.Choice(["auto", "bf16", "int16", "float32"]), default="auto", metavar="TYPE", help="bf16, int16 or float32; else the fastest.")
+@click.option(
+    "--precision",
+    type=click.Choice(["auto", "bf16", "int16", "float32"]),
+    default="auto",
+    metavar="TYPE",
+    help="bf16, int16 or float32; else the fastest.",
+)
 @options.count("-j", "--jobs", help="Threads.  [default: the cores]")
 @options.direction_options
 @options.skip_bad

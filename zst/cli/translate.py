@@ -7,7 +7,10 @@ import click
 from zst.cli import options
 
 
-@click.command("translate", epilog=options.example("zst pair --all test.en test.de test.fr | zst translate -m model --mask"))
+@click.command(
+    "translate",
+    epilog=options.example("zst pair --all test.en test.de test.fr | zst translate -m model --mask"),
+)
 @options.files
 @click.option("-m", "--model", type=options.PATH, required=True, help="The model folder.")
 @click.option("--mask", is_flag=True, help="Allow only the target language's pieces.")
@@ -18,7 +21,9 @@ from zst.cli import options
 @click.option("--beam", type=click.IntRange(1, 500), default=5, metavar="N", help="Beam size.  [default: 5]")
 @click.option("--nbest", type=click.IntRange(1, 500), metavar="N", help="N rows each, with rank and score.")
 @click.option("--pivot", type=options.LANGUAGE, help="Translate in two passes, through this language.")
-@click.option("--backend", type=click.Choice(["ctranslate2", "torch"]), help="[default: ctranslate2 if installed]")
+@click.option(
+    "--backend", type=click.Choice(["ctranslate2", "torch"]), help="[default: ctranslate2 if installed]"
+)
 @click.option(
     "--compute-type", type=click.Choice(["float32", "int8"]), default="float32", help="For ctranslate2."
 )
@@ -52,7 +57,9 @@ def command(
     direction = options.direction_of(src_lang, tgt_lang)
     rule = mask_rule or ("frequency" if mask or vocab else None)
     translator = Translator(
-        open_model(model), Decoding(rule, nbest=nbest or 1, **decoding), read_vocabulary(vocab) if vocab else None
+        open_model(model),
+        Decoding(rule, nbest=nbest or 1, **decoding),
+        read_vocabulary(vocab) if vocab else None,
     )
     if direction:
         translator.allowed(translator.model.direction(direction).tgt)  # fail before any input is awaited

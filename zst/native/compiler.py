@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 # Without reference counts and division checks, the code needs nothing from numba's runtime or from Python.
 kernel: Any = numba.njit(_nrt=False, error_model="numpy", nogil=True)
+inlined: Any = numba.njit(_nrt=False, error_model="numpy", forceinline=True)
 
 
 def object_code(function: Any, arguments: tuple[Any, ...], machine: Any) -> bytes:

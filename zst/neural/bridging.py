@@ -19,7 +19,9 @@ from zst.vocab.masks import allowed_ids
 from zst.vocab.tokenizer import Sentences, Tokenizer
 from zst.vocab.vocabulary import Vocabulary
 
-START = float(os.environ.get("X_START", 0.6))  # of the budget: before it the model translates too badly to learn from
+START = float(
+    os.environ.get("X_START", 0.6)
+)  # of the budget: before it the model translates too badly to learn from
 SHARE = float(os.environ.get("X_SHARE", 0.5))  # of the target pieces from then on
 MODE = os.environ.get("X_MODE", "both")
 _LANGUAGES_AT_ONCE = 4  # a pool's translations go into a sample of the languages, however many there are
@@ -32,7 +34,9 @@ def find_bridges(ways: Sequence[Way]) -> dict[Direction, list[str]]:
     for direction in sorted(trained):
         targets.setdefault(direction.src, []).append(direction.tgt)
     bridges = {
-        direction: [y for y in targets[direction.src] if y not in direction and (y, direction.tgt) not in trained]
+        direction: [
+            y for y in targets[direction.src] if y not in direction and (y, direction.tgt) not in trained
+        ]
         for direction in sorted(trained)
         if direction.src != direction.tgt
     }
@@ -74,7 +78,13 @@ class Bridge:
         if language not in self._masks:
             self._masks[language] = allowed_ids(self._tokenizer, self._vocabulary, language, "frequency")
         tag = np.full(rows.count, self._tokenizer.tags[language])
-        found = search(model, rows.sources, np.stack([rows.tags[:, 0], tag], 1), self._masks[language], int(os.environ.get("X_BEAM", 1)))
+        found = search(
+            model,
+            rows.sources,
+            np.stack([rows.tags[:, 0], tag], 1),
+            self._masks[language],
+            int(os.environ.get("X_BEAM", 1)),
+        )
         made = Sentences.of([hypotheses[0].pieces for hypotheses in found])
         examples = Examples(made, rows.targets, np.stack([tag, rows.tags[:, 1]], 1))
         longest = np.minimum(2 * np.maximum(rows.sources.lengths, rows.targets.lengths) + 4, MAX_PIECES)

@@ -83,7 +83,9 @@ def encode_corpus(corpus: Corpus, tokenizer: Tokenizer, folder: Path, hold_out: 
                 pieces[owner] += part["length"].sum(0) + len(part)
                 longest = max(longest, int(part["length"].max()))
     if not sizes.any():
-        raise ZstError(f"no row has text on both sides, of at most {MAX_PIECES} pieces each. Check the corpus.")
+        raise ZstError(
+            f"no row has text on both sides, of at most {MAX_PIECES} pieces each. Check the corpus."
+        )
     if left_out := sum(corpus.sizes.values()) - sizes.sum():
         log.warning("left out %d rows with an empty side or more than %d pieces", left_out, MAX_PIECES)
     held = np.minimum(sizes // 20, -(-_HELD_OUT_ROWS // len(sizes))) * hold_out

@@ -90,7 +90,10 @@ class Stream:
         firsts, lasts = (np.ceil(shares * place).astype(np.int64) for place in (start, start + count))
         if (firsts == lasts).all():
             lasts[shares.argmax()] += 1
-        rows = [self._rows(number, first, last) for number, (first, last) in enumerate(zip(firsts, lasts, strict=True))]
+        rows = [
+            self._rows(number, first, last)
+            for number, (first, last) in enumerate(zip(firsts, lasts, strict=True))
+        ]
         return gather(self.corpus, self.tags, self.ways, rows)
 
     def _shares(self) -> np.ndarray:

@@ -23,10 +23,14 @@ def export(shape: Architecture, pieces: int, weights_path: Path, folder: Path) -
     except safetensors.SafetensorError as error:
         raise ZstError(f"{weights_path} is damaged ({error}). Copy the model folder again.") from None
     pre_norm = shape.norm == "pre"
-    spec = TransformerSpec.from_config((shape.encoder_layers, shape.decoder_layers), shape.heads, pre_norm=pre_norm)
+    spec = TransformerSpec.from_config(
+        (shape.encoder_layers, shape.decoder_layers), shape.heads, pre_norm=pre_norm
+    )
 
     def linear(target: Any, name: str, scale: float = 1.0) -> None:
-        target.weight, target.bias = (weights[f"{name}.{part}"] * np.float32(scale) for part in ("weight", "bias"))
+        target.weight, target.bias = (
+            weights[f"{name}.{part}"] * np.float32(scale) for part in ("weight", "bias")
+        )
 
     def norm(target: Any, name: str) -> None:
         target.gamma, target.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -51,9 +55,13 @@ def export(shape: Architecture, pieces: int, weights_path: Path, folder: Path) -
                 scale = 1.0
             if side == "decoder":
                 sublayer(layer.attention, f"{name}.cross", layer.attention.linear, ["q", "kv"], scale)
-            sublayer(layer.ffn, f"{name}.feed_forward", [layer.ffn.linear_0, layer.ffn.linear_1], ["up"], scale)
+            sublayer(
+                layer.ffn, f"{name}.feed_forward", [layer.ffn.linear_0, layer.ffn.linear_1], ["up"], scale
+            )
     table = weights["embedding.weight"]
-    spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = spec.decoder.projection.weight = table
+    spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = spec.decoder.projection.weight = (
+        table
+    )
     names = [str(number) for number in range(pieces)]
     spec.register_source_vocabulary(names)
     spec.register_target_vocabulary(names)

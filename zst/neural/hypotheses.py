@@ -22,5 +22,7 @@ def length_classes(lengths: np.ndarray, most_pieces: int) -> Iterator[tuple[np.n
     ceilings = -(-lengths[order] // _LENGTH_CLASS) * _LENGTH_CLASS
     for ceiling in np.unique(ceilings).tolist():
         members = order[ceilings == ceiling]
-        for batch in np.array_split(members, min(-(-len(members) * ceiling // most_pieces), len(members)) or 1):
+        for batch in np.array_split(
+            members, min(-(-len(members) * ceiling // most_pieces), len(members)) or 1
+        ):
             yield batch, 3 * ceiling + 12

@@ -80,7 +80,9 @@ class SelfAttention(Sublayer):
 
         def branch(y: Tensor) -> Tensor:
             attended = [
-                F.scaled_dot_product_attention(q, k, v, visible[i] if visible else None, is_causal=not visible)
+                F.scaled_dot_product_attention(
+                    q, k, v, visible[i] if visible else None, is_causal=not visible
+                )
                 for i, (q, k, v) in enumerate(self.split(self.qkv(y), shapes, 3))
             ]
             return self.join(attended)
@@ -112,6 +114,8 @@ class CrossAttention(Sublayer):
     ) -> Tensor:
         def branch(y: Tensor) -> Tensor:
             buckets = zip(self.split(self.q(y), shapes, 1), memory, visible, strict=True)
-            return self.join([F.scaled_dot_product_attention(q, k, v, mask) for (q,), (k, v), mask in buckets])
+            return self.join(
+                [F.scaled_dot_product_attention(q, k, v, mask) for (q,), (k, v), mask in buckets]
+            )
 
         return self.around(x, branch)

@@ -24,7 +24,11 @@ class Objective(nn.Module):
         logits = self.model(batch.sources, batch.prefixes)
         if logits.is_cuda:  # torch.compile fuses this
             return weight * F.cross_entropy(
-                logits.float(), batch.targets, ignore_index=PAD, reduction="sum", label_smoothing=self.smoothing
+                logits.float(),
+                batch.targets,
+                ignore_index=PAD,
+                reduction="sum",
+                label_smoothing=self.smoothing,
             )
         return _InPlaceLoss.apply(logits, batch.targets, self.smoothing, weight)
 

@@ -60,7 +60,9 @@ def claim(output: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise ZstError(f"another zst train is using {output}. Wait for it, or name another folder.") from None
+            raise ZstError(
+                f"another zst train is using {output}. Wait for it, or name another folder."
+            ) from None
         try:
             model_folder.finish_publishing(output)
             for partial in work.glob(".*.partial"):

@@ -1,5 +1,8 @@
 """One optimiser step, over any number of batches and processes."""
 
+# Target pieces in one pass through the model, and the buckets that they are drawn from. A processor wants
+# its activations in cache, and a GPU wants one large shape.
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -17,9 +20,6 @@ from zst.neural.optimizer import Optimizer
 from zst.neural.settings import Plan, Settings
 from zst.neural.transformer import Transformer
 
-# Target pieces in one pass through the model, and the buckets that they are drawn from. A processor wants
-# its activations in cache, and a GPU wants one large shape.
-import os
 _PASSES = {"cpu": eval(os.environ.get("X_P", "1536,4")), "cuda": (16384, 1)}
 
 
@@ -42,13 +42,17 @@ class Stepper:
         """Returns this process's part of the mean loss, on the device: nothing here waits for a GPU."""
         machine = self._machine
         # DistributedDataParallel takes the mean over processes, where the sum is wanted.
-        weight = to_device(np.array(machine.processes / target_pieces(examples, buckets), "f"), machine.device)
+        weight = to_device(
+            np.array(machine.processes / target_pieces(examples, buckets), "f"), machine.device
+        )
         total = torch.zeros_like(weight)
         mine = range(machine.rank, self._passes, machine.processes)
         for number in mine:
             # Seeded by pass, so that neither a restart nor the number of processes changes a random draw.
             _generator(machine.device).manual_seed(hash((self._seed, step, number)) % 2**32)
-            batch = make_batch(examples, buckets[number :: self._passes], self.model.shape.tags, machine.device)
+            batch = make_batch(
+                examples, buckets[number :: self._passes], self.model.shape.tags, machine.device
+            )
             with self._objective.no_sync() if machine.processes > 1 and number != mine[-1] else nullcontext():
                 with machine.autocast():
                     loss = self._objective(batch, weight)

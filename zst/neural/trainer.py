@@ -37,7 +37,9 @@ class State:
     phase: str = "real"
     skipped: float = 0.0  # the share of the budget that early stopping passed over
     stale: int = 0  # validations since the best one
-    best: list[tuple[float, int]] = field(default_factory=list)  # this phase's lowest losses, with their steps
+    best: list[tuple[float, int]] = field(
+        default_factory=list
+    )  # this phase's lowest losses, with their steps
     entries: list[Entry] = field(default_factory=list)
 
 
@@ -93,7 +95,9 @@ class Trainer:
             speed = (state.tokens - tokens_before) / (time.monotonic() - began)
             scores = self._validate() if validating else ()
             state.seconds += time.monotonic() - began
-            state.entries.append(Entry(state.step, state.tokens, state.seconds, state.phase, rate, loss, speed, *scores))
+            state.entries.append(
+                Entry(state.step, state.tokens, state.seconds, state.phase, rate, loss, speed, *scores)
+            )
             if stopping or validating:
                 self._save()
             yield state.entries[-1]

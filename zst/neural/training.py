@@ -49,7 +49,10 @@ def train(
     Under `torchrun` only the first process reads the rows and gives lines.
     """
     deadline = time.monotonic() + (max_seconds or float("inf"))
-    with open_machine(device, precision, threads) as machine, nullcontext() if machine.rank else claim(job.output):
+    with (
+        open_machine(device, precision, threads) as machine,
+        nullcontext() if machine.rank else claim(job.output),
+    ):
         identity = machine.gather(None if machine.rank else prepare(job))[0]
         if identity is not None:
             lines = _run(job, identity, machine, deadline)
@@ -68,7 +71,10 @@ def _run(job: Job, identity: dict[str, Any], machine: Machine, deadline: float) 
     lines = [HEADER]
     yield HEADER
     style = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with _noting_signals() as signals, tqdm(total=1.0, bar_format=style, disable=machine.rank > 0 or None) as bar:
+    with (
+        _noting_signals() as signals,
+        tqdm(total=1.0, bar_format=style, disable=machine.rank > 0 or None) as bar,
+    ):
         for entry in trainer.run(lambda: bool(signals) or time.monotonic() > deadline):
             bar.clear()
             lines.append(entry.line())
@@ -129,7 +135,9 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
     longest = max(corpus.longest, job.init.configuration["longest_source"] if job.init else 0)
     configuration = {"architecture": asdict(shape), "longest_source": longest}
     names = sorted({language for direction in directions for language in direction})
-    return trainer, ModelFolder(job.output, "transformer", configuration, names, sorted(directions), bridged, {})
+    return trainer, ModelFolder(
+        job.output, "transformer", configuration, names, sorted(directions), bridged, {}
+    )
 
 
 def _publish(model: ModelFolder, weights: dict[str, Tensor], lines: list[str]) -> None:

@@ -96,12 +96,16 @@ class Transformer(nn.Module):
         state.position += 1
         beams = [(len(state.visible), len(last) // len(state.visible))]  # a beam shares its source's keys
         for layer, memory, past in zip(self.decoder, state.memory, state.past, strict=True):
-            x = layer.feed_forward(layer.cross(layer.attention.step(x, past), beams, [memory], [state.visible]))
+            x = layer.feed_forward(
+                layer.cross(layer.attention.step(x, past), beams, [memory], [state.visible])
+            )
         return self.decoder_norm(x)
 
     def _embed(self, buckets: Sequence[Tensor], offset: int = 0) -> Tensor:
         ids = torch.cat([bucket.flatten() for bucket in buckets]).clamp(min=0)
-        places = torch.cat([self.positions[offset : offset + n].repeat(rows, 1) for rows, n in _shapes(buckets)])
+        places = torch.cat(
+            [self.positions[offset : offset + n].repeat(rows, 1) for rows, n in _shapes(buckets)]
+        )
         embedded = nn.functional.embedding(ids, self.embedding.weight)
         return self.dropout(places.add(embedded, alpha=self.shape.width**0.5))
 

@@ -58,9 +58,12 @@ class Validation:
         subwords = np.r_[EOS, self.tokenizer.first_subword : len(self.tokenizer.pieces)]
         found = [hypotheses[0].pieces for hypotheses in search(model, sources, tags, subwords, 1)]
         names = {number: language for language, number in self.tokenizer.tags.items()}
-        texts = (map(self.tokenizer.decode, side) for side in (sources.lists(), targets.lists(), found))
+        texts = (map(self.tokenizer.decode, side) for side in (targets.lists(), found))
         return mean_bleu_and_otr(
-            [(names[src], names[tgt], *row) for (src, tgt), *row in zip(tags.tolist(), *texts, strict=True)]
+            [
+                (Direction(names[src], names[tgt]), ref, hyp)
+                for (src, tgt), ref, hyp in zip(tags.tolist(), *texts, strict=True)
+            ]
         )
 
 
@@ -77,17 +80,27 @@ def given_validation(
     valid: Corpus, trained: Collection[Direction], one_way: bool, tokenizer: Tokenizer
 ) -> Validation:
     known = sorted({language for direction in trained for language in direction})
-    tags = {code: tokenizer.tags[languages.choose(code, known, "the training corpus")] for code in valid.languages}
+    tags = {
+        code: tokenizer.tags[languages.choose(code, known, "the training corpus")] for code in valid.languages
+    }
     tag_ids = np.array([[tags[language] for language in direction] for direction in valid.sizes])
     parts = [
-        Examples(tokenizer.encode_lines(src.text), tokenizer.encode_lines(tgt.text), tag_ids[src.language_ids])
+        Examples(
+            tokenizer.encode_lines(src.text), tokenizer.encode_lines(tgt.text), tag_ids[src.language_ids]
+        )
         for src, tgt in valid.pairs()
     ]
     examples = Examples.join(parts if one_way else parts + [part.reversed() for part in parts])
     lengths = np.stack([examples.sources.lengths, examples.targets.lengths])
     examples = examples.take(np.flatnonzero(((lengths > 0) & (lengths <= MAX_PIECES)).all(0)))
     # `pair --all` gives each pair both ways already.
-    keys = zip(*(map(tuple, part) for part in (examples.tags.tolist(), examples.sources.lists(), examples.targets.lists())), strict=True)
+    keys = zip(
+        *(
+            map(tuple, part)
+            for part in (examples.tags.tolist(), examples.sources.lists(), examples.targets.lists())
+        ),
+        strict=True,
+    )
     examples = examples.take(np.array(list({key: n for n, key in enumerate(keys)}.values()), np.int64))
     trained_tags = {tuple(tokenizer.tags[language] for language in direction) for direction in trained}
     seen = np.array([tuple(pair) in trained_tags for pair in examples.tags.tolist()], bool)

@@ -13,7 +13,9 @@ from zst.files import write_whole
 
 def save_tensors(path: Path, tensors: dict[str, Tensor], notes: Any = None) -> None:
     metadata = None if notes is None else {"notes": json.dumps(notes)}
-    write_whole(path, safetensors.torch.save({name: t.detach().cpu() for name, t in tensors.items()}, metadata))
+    write_whole(
+        path, safetensors.torch.save({name: t.detach().cpu() for name, t in tensors.items()}, metadata)
+    )
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:

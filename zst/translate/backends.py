@@ -62,7 +62,12 @@ class CTranslate2Backend:
             raise ZstError("CTranslate2 finds no CUDA device. Pass --device cpu.")
         self._shape = Architecture(**model.configuration["architecture"])
         self._files = _exported_files(model, self._shape, pieces)
-        self._options = {"device": device, "compute_type": compute_type, "inter_threads": jobs, "intra_threads": 1}
+        self._options = {
+            "device": device,
+            "compute_type": compute_type,
+            "inter_threads": jobs,
+            "intra_threads": 1,
+        }
         # One translator a mask: one whose map changes can go on using the old one's ids.
         self._translators: OrderedDict[bytes, Any] = OrderedDict()
         self._most = max(_RESIDENT_BYTES // (2 * len(self._files["model.bin"])), 1)
@@ -75,7 +80,10 @@ class CTranslate2Backend:
         for batch, limit in length_classes(request.sources.lengths, _BATCH_PIECES // request.beam):
             tags, sources = request.tags[batch].tolist(), request.sources.take(batch).lists()
             results = translator.translate_batch(
-                [list(map(str, (tag[in_encoder], *ids, EOS))) for tag, ids in zip(tags, sources, strict=True)],
+                [
+                    list(map(str, (tag[in_encoder], *ids, EOS)))
+                    for tag, ids in zip(tags, sources, strict=True)
+                ],
                 None if in_encoder else [[str(tag[1])] for tag in tags],
                 asynchronous=True,
                 beam_size=request.beam,
@@ -117,7 +125,9 @@ def _exported_files(model: ModelFolder, shape: Architecture, pieces: int) -> dic
     folder = model.path / EXPORT
     if folder.exists():
         return {file.name: file.read_bytes() for file in folder.iterdir()}
-    scratch = Path(tempfile.mkdtemp(prefix=".export-", dir=model.path if os.access(model.path, os.W_OK) else None))
+    scratch = Path(
+        tempfile.mkdtemp(prefix=".export-", dir=model.path if os.access(model.path, os.W_OK) else None)
+    )
     try:
         export(shape, pieces, model.path / WEIGHTS, scratch / EXPORT)
         files = {file.name: file.read_bytes() for file in (scratch / EXPORT).iterdir()}

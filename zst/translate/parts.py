@@ -38,4 +38,6 @@ class Cutter:
 
 
 def _pause_after(piece: str) -> int:
-    return _SENTENCE if piece[-1] in ".!?。！？।؟" else _CLAUSE if piece[-1] in ",;:，、；：،" else _INSIDE_WORD
+    return (
+        _SENTENCE if piece[-1] in ".!?。！？।؟" else _CLAUSE if piece[-1] in ",;:，、；：،" else _INSIDE_WORD
+    )

@@ -1,18 +1,12 @@
 """Rows in, the same rows with their translations out."""
 
-from zst.errors import ZstError
 from zst.rows import SRC, Rows
 from zst.translate.translator import Translator
 
 
 def translate_rows(translator: Translator, rows: Rows, ranked: bool = False) -> bytes:
     """The translation becomes column 5, or replaces a plain line. `ranked` adds rank and score."""
-    known = []
-    for number, direction in enumerate(rows.directions):
-        try:
-            known.append(translator.model.direction(direction))
-        except ZstError as error:
-            raise rows.fault(number, error) from None
+    known = rows.map_directions(translator.model.direction)
     found = translator.translate([known[n] for n in rows.direction_ids.tolist()], rows.column(SRC).texts())
     output = []
     for line, translations in zip(rows.lines.texts(), found, strict=True):

@@ -57,7 +57,9 @@ class Translator:
         """The `nbest` translations of each text. Directions are in the model's own codes."""
         if self._pivot:
             through = [n for n, direction in enumerate(directions) if self._pivot not in direction]
-            halfway = self._translate([Direction(directions[n].src, self._pivot) for n in through], [texts[n] for n in through], 1)
+            halfway = self._translate(
+                [Direction(directions[n].src, self._pivot) for n in through], [texts[n] for n in through], 1
+            )
             directions, texts = list(directions), list(texts)
             for n, (found,) in zip(through, halfway, strict=True):
                 directions[n], texts[n] = Direction(self._pivot, directions[n].tgt), found.text
@@ -66,10 +68,14 @@ class Translator:
     def allowed(self, language: str) -> np.ndarray:
         """The ids that a translation into `language` may use."""
         if language not in self._masks:
-            self._masks[language] = allowed_ids(self.tokenizer, self._vocabulary, language, self.decoding.mask_rule)
+            self._masks[language] = allowed_ids(
+                self.tokenizer, self._vocabulary, language, self.decoding.mask_rule
+            )
         return self._masks[language]
 
-    def _translate(self, directions: Sequence[Direction], texts: Sequence[str], nbest: int) -> list[list[Translation]]:
+    def _translate(
+        self, directions: Sequence[Direction], texts: Sequence[str], nbest: int
+    ) -> list[list[Translation]]:
         tags = self.tokenizer.tags
         parts = [list(map(tuple, self._cutter.parts(ids))) for ids in self._encode(texts)]
         wanted: dict[str, dict[tuple[str, tuple[int, ...]], None]] = {}  # a repeated part is translated once
@@ -89,7 +95,9 @@ class Translator:
             for rank in range(nbest):
                 chosen = [hypotheses[min(rank, len(hypotheses) - 1)] for hypotheses in options]
                 text = joint.join([self.tokenizer.decode(hypothesis.pieces) for hypothesis in chosen])
-                ranked.append(Translation(text, sum(h.score for h in chosen) / len(chosen) if chosen else None))
+                ranked.append(
+                    Translation(text, sum(h.score for h in chosen) / len(chosen) if chosen else None)
+                )
             results.append(ranked)
         return results
 

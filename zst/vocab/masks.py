@@ -14,9 +14,7 @@ _LEAST_SHARE = 0.12  # of a piece's highest relative frequency in any language
 _LEAST_SCRIPT_SHARE = 0.01  # of a language's letters
 
 
-def allowed_ids(
-    tokenizer: Tokenizer, vocabulary: Vocabulary, language: str, rule: str | None
-) -> np.ndarray:
+def allowed_ids(tokenizer: Tokenizer, vocabulary: Vocabulary, language: str, rule: str | None) -> np.ndarray:
     """The sorted ids that `rule` allows, with the end mark. Without a rule, every subword is allowed."""
     allowed = np.ones(len(tokenizer.pieces), bool) if rule is None else _mask(vocabulary, language, rule)
     allowed[: tokenizer.first_subword] = False

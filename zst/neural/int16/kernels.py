@@ -56,7 +56,9 @@ def _share(
 
 
 @kernel
-def _block(a: Array, a_turned: int, bias: Array, out: Array, own: Scratch, corner: tuple, size: tuple) -> None:
+def _block(
+    a: Array, a_turned: int, bias: Array, out: Array, own: Scratch, corner: tuple, size: tuple
+) -> None:
     """One block of `a` times the block in `own.right`. While a tile is summed, the next data is fetched."""
     (i, j, k), (height, width, depth) = corner, size
     if a_turned:
@@ -75,7 +77,14 @@ def _block(a: Array, a_turned: int, bias: Array, out: Array, own: Scratch, corne
                 _fetch(a, k + m * DEPTH // ROWS, i + ROWS + n, TILE_ROWS * DEPTH // ROWS, STRIP)
             elif not a_turned and n < DEPTH:
                 _fetch(a, i + m + TILE_ROWS, k + n, TILE_ROWS, STRIP)
-            tile(own.left, starts, STRIP if a_turned else 1, own.right[n * PAIRS :], (depth + 1) // 2, own.sums[n:])
+            tile(
+                own.left,
+                starts,
+                STRIP if a_turned else 1,
+                own.right[n * PAIRS :],
+                (depth + 1) // 2,
+                own.sums[n:],
+            )
         for n in range(count):
             target = out[i + m + n, j : j + width]
             _add(own.sums[n * COLUMNS :], own.left_scales[m + n], own.right_scales, k, bias, target)

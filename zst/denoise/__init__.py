@@ -1,0 +1,1 @@
+"""The reasons to drop a corpus row, and their counts."""

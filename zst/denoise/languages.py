@@ -1,0 +1,44 @@
+"""The reasons that come from a row's languages."""
+
+import numpy as np
+
+from zst.denoise.reasons import Reason
+from zst.detect.copies import copies
+from zst.detect.detector import Detector
+from zst.detect.verdicts import Prior, Verdict, judge
+from zst.rows import REF, SRC, Rows
+
+# Crawled text strays into third languages far more often than a system's output does.
+CORPUS_PRIOR = Prior(6.0, 3.0)
+_SHORT_BYTES = 60
+_BY_VERDICT = np.array([Reason.NONE, Reason.SOURCE_MISALIGN, Reason.WRONG_TARGET, Reason.NONE])
+
+
+def require_known(detector: Detector, rows: Rows, both_sides: bool) -> None:
+    remedy = "Pass --keep unknown-language to let such rows through."
+    rows.map_directions(
+        lambda direction: [detector.require(code, remedy) for code in direction[not both_sides :]]
+    )
+
+
+def language_reasons(detector: Detector, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's reason on the target side, and whether its source is in a wrong language."""
+    sources, targets, ids = rows.column(SRC), rows.column(REF), rows.direction_ids
+    known = np.array([[bool(detector.columns(code)) for code in direction] for direction in rows.directions])[
+        ids
+    ]
+    of_target = judge(detector, targets, rows.directions, ids, CORPUS_PRIOR)
+    of_source = judge(
+        detector, sources, [direction.reversed() for direction in rows.directions], ids, CORPUS_PRIOR
+    )
+    reasons = _BY_VERDICT[of_target.verdicts] * known[:, 1]
+    # Two long sides that are each plainly in their own language need no comparing.
+    plain = (
+        (of_target.verdicts == 0) & (of_source.verdicts == 0) & (of_target.unaided + of_source.unaided == 0)
+    )
+    plain &= (of_target.columns != of_source.columns) & (targets.ends - targets.starts > _SHORT_BYTES)
+    reasons[copies(sources, targets, of_target, ~plain)] = Reason.SOURCE_COPY
+    # A number or a symbol on both sides is a sound pair.
+    silent = (of_target.verdicts == Verdict.EMPTY) != (of_source.verdicts == Verdict.EMPTY)
+    reasons[silent | ~sources.filled() | ~targets.filled()] = Reason.EMPTY
+    return reasons, np.isin(of_source.verdicts, (Verdict.TO_SOURCE, Verdict.TO_OTHERS)) & known[:, 0]

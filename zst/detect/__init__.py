@@ -1,0 +1,1 @@
+"""Language identification, and the verdicts that follow from it."""

@@ -1,0 +1,29 @@
+"""The parts of a text that are in no language: URLs, addresses, tags, entities and placeholders."""
+
+import re
+import unicodedata
+
+# Each repeat is bounded or anchored, so that a long line takes linear time.
+_MARKUP = re.compile(
+    rb"""
+    (?<![\w.+-]) (?: (?:[a-z]{2,8}://|www\.) [!-~]+ | [\w.+-]{1,64} @ [\w-]{1,64} \. [\w.-]+ )
+    | </?[a-z][\w:-]{0,30} (?: \s{1,8} [\w:-]{1,30} = (?: "[^"]{0,500}" | '[^']{0,500}' | [^\s<>]{1,500} ) ){0,20} \s?/?>
+    | &\#?\w{2,8};
+    | (?<!\d) % (?: (?:\d+\$|\(\w{1,40}\))? [-+0]?\d{0,3}(?:\.\d+)? l{0,2}[sdifux] \b | (?-i:[A-Z][A-Z_\d]{2,40}) %? )
+    | \$? \{{1,2} \s?[\w.:]{1,40}\s? \}{1,2}
+    | \$ (?: \(\w{1,40}\) | [a-z_]\w{0,40} )
+    | \\[nrt]
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def blanked(text: bytes) -> bytes:
+    """With spaces in place of its markup, so that every other byte stays where it was."""
+    return _MARKUP.sub(lambda match: b" " * len(match[0]), text)
+
+
+def tidied(text: bytes) -> bytes:
+    """Without markup, and with accents composed."""
+    text = _MARKUP.sub(b" ", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text.decode()).encode()

@@ -1,0 +1,1 @@
+"""Off-target rates, BLEU and chrF."""
