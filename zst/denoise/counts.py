@@ -55,7 +55,7 @@ class Counts:
             self._add(Direction(*codes), np.array(list(map(int, counts))))
 
     def table(self) -> list[list[object]]:
-        """The last line has the sums of the counts, and as in the paper the means of the directions' rates."""
+        """The last line has the sums of the counts and, as in the paper, the means of the rates."""
         lines: list[list] = []
         for direction, counts in sorted(self._counts.items()):
             total, found = int(counts[: len(Reason)].sum()), counts[len(Reason) :].tolist()
@@ -87,7 +87,10 @@ class Counts:
                 counts[Reason.SOURCE_MISALIGN : Reason.WRONG_SOURCE + 1].sum() + counts[Reason.SOURCE_COPY]
             )
             if 2 * wrong > counts[: len(Reason)].sum():
-                yield f"warning: most {direction} rows were dropped. Are the columns swapped, or is a language code wrong?"
+                yield (
+                    f"warning: most {direction} rows were dropped. "
+                    "Are the columns swapped, or is a language code wrong?"
+                )
 
     def _add(self, direction: Direction, counts: np.ndarray) -> None:
         self._counts[direction] = self._counts.get(direction, 0) + counts

@@ -54,9 +54,8 @@ class Denoiser:
         holds = {Reason.WRONG_SOURCE: wrong_source} if rules.side == "both" else {}
         if rules.min_length or rules.max_length or rules.max_ratio:
             lengths, widths = filters.lengths(rows)
-            holds[Reason.LENGTH] = (
-                (lengths < (rules.min_length or 0)) | (lengths > (rules.max_length or np.inf))
-            ).any(0)
+            short = lengths.min(0) < (rules.min_length or 0)
+            holds[Reason.LENGTH] = short | (lengths.max(0) > (rules.max_length or np.inf))
             if rules.max_ratio:
                 holds[Reason.LENGTH_RATIO] = widths.max(0) > rules.max_ratio * widths.min(0)
         if self._test_set:

@@ -35,8 +35,8 @@ _CODES = {
 _STANDARD = {"yue": "zh", "wuu": "zh", "arz": "ar", "ary": "ar"}
 # py3langid holds its languages about equally likely. Most real text is in these.
 _WIDELY_WRITTEN = (
-    "ar bg bn bs ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv mr ms nl no pl pt ro ru sk sl sr "
-    "sv sw th tl tr uk ur vi zh"
+    "ar bg bn bs ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv mr ms nl no pl pt "
+    "ro ru sk sl sr sv sw th tl tr uk ur vi zh"
 )
 _WIDELY_WRITTEN_BIAS = 3.0
 

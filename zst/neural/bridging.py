@@ -67,7 +67,7 @@ class Bridge:
     def _choose_languages(self, rows: Examples, generator: np.random.Generator) -> np.ndarray:
         tags = self._tokenizer.tags
         ranks = dict(zip(tags, generator.permutation(len(tags)).tolist(), strict=True))
-        choices = np.zeros(rows.count, np.int64)
+        choices = np.zeros(rows.size, np.int64)
         for direction, others in self._bridges.items():
             members = np.flatnonzero((rows.tags == [tags[language] for language in direction]).all(1))
             shortlist = sorted(others, key=ranks.__getitem__)[:_LANGUAGES_AT_ONCE]
@@ -77,7 +77,7 @@ class Bridge:
     def _translate(self, model: Transformer, rows: Examples, language: str) -> Examples:
         if language not in self._masks:
             self._masks[language] = allowed_ids(self._tokenizer, self._vocabulary, language, "frequency")
-        tag = np.full(rows.count, self._tokenizer.tags[language])
+        tag = np.full(rows.size, self._tokenizer.tags[language])
         found = search(
             model,
             rows.sources,

@@ -18,7 +18,7 @@ class Examples(NamedTuple):
     tags: np.ndarray  # [example, 2]: the ids of the source's tag and the target's
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return len(self.tags)
 
     def take(self, which: np.ndarray) -> "Examples":
@@ -104,7 +104,7 @@ class Stream:
         way = self.ways[number]
         passes, places = np.divmod(np.arange(first, last), way.size)
         for current in np.unique(passes).tolist():
-            # place * stride + offset is a permutation, and a stride near the golden section spreads it evenly.
+            # place * stride + offset is a permutation, and a stride near the golden section spreads it.
             generator = np.random.default_rng([*self.seed, number, current])
             stride = int(way.size * generator.uniform(0.59, 0.65))
             while gcd(stride, way.size) != 1:

@@ -62,7 +62,7 @@ class Pools:
         """Give each step one bucket from each band of lengths, so that every step sees the whole range."""
         generator = np.random.default_rng([*self._real.seed, self._place.real])
         self._examples = examples
-        shuffled = generator.permutation(examples.count)
+        shuffled = generator.permutation(examples.size)
         count = self._steps * self._buckets_a_step
         self._buckets = [shuffled[bucket] for bucket in cut_buckets(examples.take(shuffled), count)]
         self._hands = generator.permuted(np.arange(count).reshape(-1, self._steps), axis=1).T

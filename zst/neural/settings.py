@@ -65,7 +65,7 @@ class Preset:
 
 PRESETS = {
     "tiny": Preset(Architecture(96, 4, 256, 2, 1), 1000, 1024, 8e-3, 3e-3, 300_000),
-    "small": Preset(Architecture(256, 4, 1024, 3, 2), 6000, 3072, 4e-3, 1e-3, 100_000_000),
+    "small": Preset(Architecture(256, 4, 1024, 3, 2), 6000, 2048, 6e-3, 1e-3, 100_000_000),
     "base": Preset(Architecture(512, 8, 2048, 6, 6), 32000, 32768, 2e-3, 7e-4, 5_000_000_000),
     "big": Preset(Architecture(1024, 16, 4096, 6, 6), 64000, 131072, 1e-3, 5e-4, 92_000_000_000),
 }

@@ -1,8 +1,5 @@
 """One optimiser step, over any number of batches and processes."""
 
-# Target pieces in one pass through the model, and the buckets that they are drawn from. A processor wants
-# its activations in cache, and a GPU wants one large shape.
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -20,7 +17,9 @@ from zst.neural.optimizer import Optimizer
 from zst.neural.settings import Plan, Settings
 from zst.neural.transformer import Transformer
 
-_PASSES = {"cpu": eval(os.environ.get("X_P", "1536,4")), "cuda": (16384, 1)}
+# Target pieces in one pass through the model, and the buckets that they are drawn from. A processor wants
+# its activations in cache, and a GPU wants one large shape.
+_PASSES = {"cpu": (1536, 4), "cuda": (16384, 1)}
 
 
 class Stepper:

@@ -106,7 +106,7 @@ class Trainer:
             losses, began, tokens_before = [], time.monotonic(), state.tokens
 
     def final_weights(self) -> tuple[dict[str, Tensor], Entry | None]:
-        """The weights with the lowest validation loss in the last phase, and a log entry if they were averaged."""
+        """The weights with the lowest validation loss in the last phase, and a log entry for a mean."""
         state = self.state
         candidates = [load_tensors(self._snapshot(step))[0] for _, step in state.best]
         if self.progress < 1:  # stopped between validations: the latest weights may well be the best

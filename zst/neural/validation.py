@@ -34,14 +34,14 @@ class Validation:
 
     @property
     def tokens(self) -> int:
-        return target_pieces(self.trained, [np.arange(self.trained.count)])
+        return target_pieces(self.trained, [np.arange(self.trained.size)])
 
     @torch.no_grad()
     def loss(self, model: Transformer, machine: Machine) -> float:
         """Cross-entropy a target piece, in nats, without smoothing."""
         objective, total = Objective(model, 0.0), torch.zeros((), device=machine.device)
         size = 8192 if machine.device.type == "cuda" else 768
-        for bucket in cut_buckets(self.trained, min(-(-self.tokens // size), self.trained.count))[
+        for bucket in cut_buckets(self.trained, min(-(-self.tokens // size), self.trained.size))[
             machine.rank :: machine.processes
         ]:
             batch = make_batch(self.trained, [bucket], model.shape.tags, machine.device)
@@ -50,7 +50,7 @@ class Validation:
 
     def zero_shot_scores(self, model: Transformer) -> tuple[float | None, float | None]:
         """Mean BLEU and off-target rate, by greedy search without a mask, which would hide a collapse."""
-        if not self.zero_shot.count:
+        if not self.zero_shot.size:
             return None, None
         from zst.scoring.means import mean_bleu_and_otr
 

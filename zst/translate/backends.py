@@ -76,7 +76,7 @@ class CTranslate2Backend:
         translator = self._translator(request.allowed)
         in_encoder = self._shape.tags == "t-enc"
         skipped = 0 if in_encoder else 1  # the target's tag opens each hypothesis
-        pending = []
+        pending: list[tuple[int, Any]] = []
         for batch, limit in length_classes(request.sources.lengths, _BATCH_PIECES // request.beam):
             tags, sources = request.tags[batch].tolist(), request.sources.take(batch).lists()
             results = translator.translate_batch(
