@@ -35,7 +35,7 @@ def corpus(tmp_path_factory):
 def model(corpus):
     """A tiny model that has learnt the synthetic corpus."""
     given = ("--vocab", corpus / "vocab.tsv", "--valid", corpus / "test.tsv", corpus / "rows.tsv")
-    zst("train", "--preset", "tiny", "--train-tokens", 150000, "-j", 1, "-o", corpus / "model", *given)
+    zst("train", "--preset", "tiny", "--train-tokens", 300000, "-j", 1, "-o", corpus / "model", *given)
     return corpus / "model"
 
 

@@ -41,7 +41,7 @@ def field_of(block: Block, column: int) -> Spans:
     """Field `column` (from 0) of each line. Only a blank line may lack it."""
     columns = Columns(block)
     short = np.flatnonzero(columns.counts <= column)
-    for line, text in zip(short, block.lines.take(short).texts(), strict=True):
+    for line, text in zip(short.tolist(), block.lines.take(short).texts(), strict=True):
         if text.strip():
             raise block.fault(line, f"{_columns(columns.counts[line])}, but -f asks for column {column + 1}.")
     return columns[column]

@@ -6,7 +6,7 @@ SHELL := bash
 .PHONY: demo
 
 OUT ?= out
-TRAIN := zst train --preset tiny --train-tokens 150000 --valid $(OUT)/valid.tsv --overwrite -j 1
+TRAIN := zst train --preset tiny --valid $(OUT)/valid.tsv --overwrite -j 1
 SHOW := awk -F'\t' '$$1 ~ /^(src_lang|supervised|zero-shot)$$/ { printf "%-12s%8s%11s%11s%8s%8s\n", \
 	NR == 1 ? "" : $$1, $$4, $$5, $$6, $$15, $$16 }'
 

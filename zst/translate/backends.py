@@ -75,7 +75,6 @@ class CTranslate2Backend:
     def search(self, request: Request) -> list[list[Hypothesis]]:
         translator = self._translator(request.allowed)
         in_encoder = self._shape.tags == "t-enc"
-        skipped = 0 if in_encoder else 1  # the target's tag opens each hypothesis
         pending: list[tuple[int, Any]] = []
         for batch, limit in length_classes(request.sources.lengths, _BATCH_PIECES // request.beam):
             tags, sources = request.tags[batch].tolist(), request.sources.take(batch).lists()
@@ -88,18 +87,19 @@ class CTranslate2Backend:
                 asynchronous=True,
                 beam_size=request.beam,
                 num_hypotheses=request.nbest,
-                max_decoding_length=limit + skipped,
-                min_decoding_length=1 + skipped,
+                max_decoding_length=limit,
+                min_decoding_length=1,
                 return_scores=True,
                 use_vmap=True,
-                suppress_sequences=[[str(UNK)], [str(BOS)]],  # a map always lets the specials through
+                # A map always lets the specials and the prefix through.
+                suppress_sequences=[[str(piece)] for piece in (UNK, BOS, tags[0][1])],
             )
             pending += zip(batch.tolist(), results, strict=True)
         found: list[list[Hypothesis]] = [[] for _ in request.tags]
         for place, future in pending:
             result = future.result()
             for pieces, score in zip(result.hypotheses, result.scores, strict=True):
-                found[place].append(Hypothesis(list(map(int, pieces[skipped:])), score))
+                found[place].append(Hypothesis(list(map(int, pieces)), score))
         return found
 
     def _translator(self, allowed: np.ndarray) -> Any:

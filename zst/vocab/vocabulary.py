@@ -30,7 +30,7 @@ class Vocabulary:
         return other
 
     def to_bytes(self) -> bytes:
-        lines = [[_MAGIC, FORMAT_VERSION, len(self.pieces)], ["piece", *self.languages]]
+        lines: list[list] = [[_MAGIC, FORMAT_VERSION, len(self.pieces)], ["piece", *self.languages]]
         lines += [[piece, *counts] for piece, counts in zip(self.pieces, self.counts.tolist(), strict=True)]
         return "".join("\t".join(map(str, line)) + "\n" for line in lines).encode()
 
