@@ -179,4 +179,4 @@ def _diagnosis(fields: Sequence[str], needed: int, layout: Layout) -> str:
 
 
 def _columns(count: int) -> str:
-    return f"{count} column{'s' * (count != 1)}"
+    return f"{count} column{'' if count == 1 else 's'}"
