@@ -45,6 +45,13 @@ def test_a_reason_can_be_kept(tmp_path, options, kept):
     assert reasons(tmp_path, ROWS, *options) == [None if own == kept else own for own in NOISY.values()]
 
 
+def test_text_that_was_decoded_wrongly_is_in_no_language(tmp_path):
+    garbled = FRENCH.encode().decode("latin-1")
+    rows = [("en", "fr", ENGLISH, garbled), ("fr", "en", garbled, ENGLISH)]
+    rows.append(("en", "pt", "I want an apple", "«QUERO UMA MAÇÃ»"))
+    assert reasons(tmp_path, rows) == ["wrong-target", "wrong-source", None]
+
+
 def test_two_columns_stay_two_columns():
     assert zst("denoise", "-s", "en", "-t", "de", stdin=tsv(*NOISY)).out == tsv(*list(NOISY)[:2])
 

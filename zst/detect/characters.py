@@ -9,6 +9,7 @@ from zst.detect import kernels as k
 from zst.detect.stored import stored_arrays
 
 _END = 0x32400  # no letter lies beyond; later characters share the last entry
+_CHINESE_GRAMMAR = "我是這很她"  # in that list too, but all but absent from Japanese without kana
 
 
 @cache
@@ -51,5 +52,6 @@ def _script(letter: str) -> int:
     name = unicodedata.name(letter, "")
     if name.startswith("CJK"):
         # The first level of JIS X 0208 holds the kanji that are in daily use.
-        return k.KANJI if b"\xb0" <= letter.encode("euc_jp", "ignore") < b"\xd0" else k.HANZI
+        daily = b"\xb0" <= letter.encode("euc_jp", "ignore") < b"\xd0"
+        return k.KANJI if daily and letter not in _CHINESE_GRAMMAR else k.HANZI
     return k.KANA if name.startswith(("HIRAGANA", "KATAKANA")) else k.HANGUL * name.startswith("HANGUL")

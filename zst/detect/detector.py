@@ -32,7 +32,7 @@ _CODES = {
     "gom": "kok",
 }
 # A short line cannot tell these from the standard language, so they count as it unless they are asked for.
-_STANDARD = {"yue": "zh", "wuu": "zh", "arz": "ar", "ary": "ar"}
+_STANDARD = {"yue": "zh", "wuu": "zh", "arz": "ar", "ary": "ar", "hbo": "he"}
 # py3langid holds its languages about equally likely. Most real text is in these.
 _WIDELY_WRITTEN = (
     "ar bg bn bs ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv mr ms nl no pl pt "

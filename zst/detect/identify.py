@@ -13,7 +13,7 @@ from zst.writing import Suffixes
 _most_probable = Kernel("zst.detect.kernels.choice", "most_probable")
 UNDETERMINED = "und"
 # Naive Bayes is too sure, and more so on longer text. Scores are divided by scale * bytes ** power.
-_TEMPERATURES = {"default": (0.6, 0.4), "langid": (0.6, 0.5)}
+_SCALE, _POWER = 0.8, 0.3
 _STEPS = 1000  # of a confidence, in output
 
 
@@ -39,9 +39,8 @@ class Identifier:
         """For each text, [top] places in `labels`, best first, and their probabilities."""
         best = np.empty((len(texts.starts), self._top), np.int64)
         probabilities = np.empty(best.shape)
-        scale, power = _TEMPERATURES[self._detector.name]
         for stretch, found in self._detector.scores(texts):
-            temperatures = scale * (found.sizes + 1) ** power
+            temperatures = _SCALE * (found.sizes + 1) ** _POWER
             sums = np.empty(len(self._label_ids))
             _most_probable(
                 found.values, self._label_ids, temperatures, sums, best[stretch], probabilities[stretch]

@@ -1,4 +1,4 @@
-"""The parts of a text that are in no language: URLs, addresses, tags, entities and placeholders."""
+"""The parts of a text that are in no language: URLs, addresses, tags, placeholders and titles."""
 
 import re
 import unicodedata
@@ -18,6 +18,14 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# The small words of an English title stand between its capitals: Lord of the Rings.
+_TITLE = re.compile(
+    rb"(\b[A-Z][\w'.:]{0,30})(?: (?:of|the|and|an?|in|on|at|to|for|with|from|by|is)){1,3}(?= [A-Z])"
+)
+
+
+def without_titles(text: bytes) -> bytes:
+    return _TITLE.sub(rb"\1", text)
 
 
 def blanked(text: bytes) -> bytes:
