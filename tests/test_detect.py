@@ -106,9 +106,10 @@ def test_markup_round_a_sentence_is_ignored():
         detected(
             "Siehe auch https://www.example.org/about/the-history-of-the-english-speaking-world",
             '<span class="warning message" title="this is the thing">Datei nicht gefunden</span>',
+            "Mehr unter www.the-weather-where-you-are.com",
             "%s konnte {file_name} nicht öffnen: %(error_message)s",
         )
-        == ["de"] * 3
+        == ["de"] * 4
     )
 
 

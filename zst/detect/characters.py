@@ -25,7 +25,7 @@ def _build() -> np.ndarray:
             table[int(parts[0], 16)] |= k.COMPOSES_LEFT
             table[int(parts[1], 16)] |= k.COMPOSES_RIGHT
     table[0x1161:0x1176] |= k.UNTIDY  # the vowels of decomposed hangul
-    table[list(b"<%{$&@/\\")] |= k.MARKUP_LEFT
+    table[list(b"<%{$&@\\")] |= k.MARKUP_LEFT
     table[list(b"/!#({.")] |= k.MARKUP_RIGHT
     table[:128][table[:128] & (k.LETTER | k.DIGIT) != 0] |= k.MARKUP_RIGHT
     return table

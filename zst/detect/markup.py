@@ -18,6 +18,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SIGNS = re.compile(rb"[<&%{$@\\]")
 # The small words of an English title stand between its capitals: Lord of the Rings.
 _TITLE = re.compile(
     rb"(\b[A-Z][\w'.:]{0,30})(?: (?:of|the|and|an?|in|on|at|to|for|with|from|by|is)){1,3}(?= [A-Z])"
@@ -30,10 +31,15 @@ def without_titles(text: bytes) -> bytes:
 
 def blanked(text: bytes) -> bytes:
     """With spaces in place of its markup, so that every other byte stays where it was."""
-    return _MARKUP.sub(lambda match: b" " * len(match[0]), text)
+    return _MARKUP.sub(lambda match: b" " * len(match[0]), text) if _may_have_markup(text) else text
 
 
 def tidied(text: bytes) -> bytes:
     """Without markup, and with accents composed."""
-    text = _MARKUP.sub(b" ", text)
+    text = _MARKUP.sub(b" ", text) if _may_have_markup(text) else text
     return text if text.isascii() else unicodedata.normalize("NFC", text.decode()).encode()
+
+
+def _may_have_markup(text: bytes) -> bool:
+    """This is far quicker than the search itself."""
+    return bool(_SIGNS.search(text)) or b"://" in text or b"www." in text.lower()

@@ -16,34 +16,45 @@ ROWS_AT_ONCE = 42  # costs of 255 at the largest factor, 6, then stay under 2**1
 def add_rows(_: Any, costs: Any, features: Any, factors: Any, totals: Any) -> Any:
     """totals += costs[features[i]], each times the fixed-point factors[i] if the costs are bytes."""
     in_bytes = costs.dtype == types.uint8
-    width = BYTE_COLUMNS if in_bytes else FLOAT_COLUMNS
-    doubles = ir.VectorType(ir.DoubleType(), width)
-    stored = ir.VectorType(ir.IntType(8) if in_bytes else ir.FloatType(), width)
-    summed = ir.VectorType(ir.IntType(16), width) if in_bytes else doubles
+    width, lanes = (BYTE_COLUMNS, 32) if in_bytes else (FLOAT_COLUMNS, 8)
+    # LLVM makes slow code for a vector whose size is no power of two, so a row is cut into parts that are.
+    parts = [(start, min(lanes, width - start)) for start in range(0, width, lanes)]
+    summed = ir.IntType(16) if in_bytes else ir.DoubleType()
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         costs, features, factors, totals = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, values, strict=True)
         )
-        total = cgutils.alloca_once(builder, summed)
-        builder.store(summed(None), total)
+        sums = [cgutils.alloca_once_value(builder, ir.VectorType(summed, size)(None)) for _, size in parts]
         with cgutils.for_range(builder, features.nitems) as loop:
             feature = builder.zext(builder.load(builder.gep(features.data, [loop.index])), loop.index.type)
-            start = builder.gep(costs.data, [builder.mul(feature, feature.type(width))])
-            row = builder.load(builder.bitcast(start, stored.as_pointer()), align=1)
-            if in_bytes:
-                factor = builder.load(builder.gep(factors.data, [loop.index]))
-                first = builder.insert_element(summed(None), factor, ir.IntType(32)(0))
-                spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), width)(None))
-                term = builder.lshr(
-                    builder.mul(builder.zext(row, summed), spread), summed([FACTOR_BITS] * width)
-                )
-                builder.store(builder.add(builder.load(total), term), total)
-            else:
-                builder.store(builder.fadd(builder.load(total), builder.fpext(row, summed)), total)
-        result = builder.uitofp(builder.load(total), doubles) if in_bytes else builder.load(total)
-        target = builder.bitcast(totals.data, doubles.as_pointer())
-        builder.store(builder.fadd(builder.load(target, align=8), result), target, align=8)
+            row = builder.gep(costs.data, [builder.mul(feature, feature.type(width))])
+            factor = builder.load(builder.gep(factors.data, [loop.index]))
+            for (start, size), total in zip(parts, sums, strict=True):
+                part, before = builder.load(_vector(builder, row, start, size), align=1), builder.load(total)
+                if in_bytes:
+                    after = builder.add(before, _scaled(builder, builder.zext(part, before.type), factor))
+                else:
+                    after = builder.fadd(before, builder.fpext(part, before.type))
+                builder.store(after, total)
+        for (start, size), total in zip(parts, sums, strict=True):
+            target = _vector(builder, totals.data, start, size)
+            before, result = builder.load(target, align=8), builder.load(total)
+            result = builder.uitofp(result, before.type) if in_bytes else result
+            builder.store(builder.fadd(before, result), target, align=8)
 
     return types.void(costs, features, factors, totals), generate
+
+
+def _vector(builder: Any, data: Any, start: int, size: int) -> Any:
+    """A pointer to data[start:start + size]."""
+    kind = ir.VectorType(data.type.pointee, size)
+    return builder.bitcast(cgutils.gep(builder, data, start), kind.as_pointer())
+
+
+def _scaled(builder: Any, vector: Any, factor: Any) -> Any:
+    kind = vector.type
+    first = builder.insert_element(kind(None), factor, ir.IntType(32)(0))
+    spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
+    return builder.lshr(builder.mul(vector, spread), kind([FACTOR_BITS] * kind.count))

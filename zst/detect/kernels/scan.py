@@ -11,6 +11,7 @@ from zst.native.intrinsics import prefetch
 
 _MEMORY = 8  # bytes; the automaton's state depends on no more
 _AHEAD = 12  # rows of costs that are fetched before they are summed
+_W, _SLASH = b"w/"  # a URL has www or //
 
 
 @kernel
@@ -60,6 +61,10 @@ def _fold(
     while at < len(data):
         entry, at = utf8.read(data, at, characters)
         flags |= entry | (k.UNTIDY if entry & (before & (k.COMPOSES_LEFT | k.MARKUP_LEFT)) << 1 else 0)
+        if size > 2 and text[size - 1] == text[size - 2] == entry & k.CODE == _W:
+            flags |= k.UNTIDY
+        if before & k.CODE == entry & k.CODE == _SLASH:
+            flags |= k.UNTIDY
         # A word's first letter sets its weight, which holds up to and including the space after it.
         own = capital if entry & k.UPPER else k.WORD
         opens = (entry & k.LETTER != 0) & (
