@@ -111,6 +111,17 @@ def test_the_loss_and_its_gradient_are_torchs_cross_entropy(tmp_path):
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
+def test_the_attention_kernel_of_training_has_torchs_values_and_gradients(tmp_path):
+    model, _ = random_model(tmp_path)
+    examples = examples_of(sentences(9, 5), sentences(9, 6))
+    batch = make_batch(examples, [np.arange(4), np.arange(4, 9)], "t-enc", CPU)
+    found = []
+    for training in (True, False):
+        logits = model.train(training)(batch.sources, batch.prefixes)
+        found.append([logits, *torch.autograd.grad(logits.square().mean(), list(model.parameters()))])
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
+
+
 def test_padding_and_buckets_change_no_score(tmp_path):
     model, _ = random_model(tmp_path)
     sources, targets = sentences(9, 7), sentences(9, 8)

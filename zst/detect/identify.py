@@ -13,7 +13,7 @@ from zst.writing import Suffixes
 _most_probable = Kernel("zst.detect.kernels.choice", "most_probable")
 UNDETERMINED = "und"
 # Naive Bayes is too sure, and more so on longer text. Scores are divided by scale * bytes ** power.
-_SCALE, _POWER = 0.8, 0.3
+_SCALE, _POWER = 0.7, 0.3
 _STEPS = 1000  # of a confidence, in output
 
 

@@ -15,6 +15,10 @@ from numba.extending import intrinsic
 # Without reference counts and division checks, the code needs nothing from numba's runtime or from Python.
 kernel: Any = numba.njit(_nrt=False, error_model="numpy", nogil=True)
 inlined: Any = numba.njit(_nrt=False, error_model="numpy", forceinline=True)
+# Sums may be taken in any order, and so in vectors.
+reordering: Any = numba.njit(
+    _nrt=False, error_model="numpy", forceinline=True, fastmath={"reassoc", "contract"}
+)
 
 
 def object_code(function: Any, arguments: tuple[Any, ...], machine: Any) -> bytes:

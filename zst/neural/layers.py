@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zst.neural import int16
+from zst.neural import attention, int16
 from zst.neural.settings import Architecture
 
 Shapes = Sequence[tuple[int, int]]  # each bucket's [sentences, length]
@@ -48,6 +48,9 @@ class Sublayer(nn.Module):
         y = x + y if self.residual else y.to(x.dtype)
         return y if self.pre_norm else self.norm(y)
 
+    def suits_kernel(self, x: Tensor, shapes: Shapes) -> bool:
+        return self.training and x.is_cpu and max(length for _, length in shapes) <= attention.LONGEST
+
     def split(self, x: Tensor, shapes: Shapes, parts: int) -> list[Sequence[Tensor]]:
         """For each bucket, `parts` tensors of [sentences, heads, length, width / heads]."""
         buckets = x.split([rows * length for rows, length in shapes]) if len(shapes) > 1 else [x]
@@ -79,11 +82,14 @@ class SelfAttention(Sublayer):
         """Each token attends to the `visible` ones of its sentence, or without them to those before it."""
 
         def branch(y: Tensor) -> Tensor:
+            qkv = self.qkv(y)
+            if self.suits_kernel(qkv, shapes):
+                return attention.attend(qkv, qkv, shapes, visible, self.heads)
             attended = [
                 F.scaled_dot_product_attention(
                     q, k, v, visible[i] if visible else None, is_causal=not visible
                 )
-                for i, (q, k, v) in enumerate(self.split(self.qkv(y), shapes, 3))
+                for i, (q, k, v) in enumerate(self.split(qkv, shapes, 3))
             ]
             return self.join(attended)
 
@@ -105,6 +111,16 @@ class CrossAttention(Sublayer):
         super().__init__(shape, shape.width, dropout)
         self.q = Linear(shape.width, shape.width)
         self.kv = Linear(shape.width, 2 * shape.width)
+
+    def over(
+        self, x: Tensor, shapes: Shapes, encoded: Tensor, sources: Shapes, visible: Sequence[Tensor]
+    ) -> Tensor:
+        """`forward` on the encoder's output."""
+        if not self.suits_kernel(x, [*shapes, *sources]):
+            return self(x, shapes, self.remember(encoded, sources), visible)
+        return self.around(
+            x, lambda y: attention.attend(self.q(y), self.kv(encoded), shapes, visible, self.heads)
+        )
 
     def remember(self, encoded: Tensor, shapes: Shapes) -> list[Sequence[Tensor]]:
         return self.split(self.kv(encoded), shapes, 2)

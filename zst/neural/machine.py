@@ -75,7 +75,8 @@ def _fastest_precision(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
     has = llvm.get_host_cpu_features()
-    if has.get("avx512bf16"):
+    # Without AMX, bf16 multiplies no faster than int16, and every tensor would be converted twice.
+    if has.get("amx-bf16"):
         return "bf16"
     # With AVX-512 and no VNNI, the integer additions take the ports that the products would gain.
     return "int16" if has.get("avx512vnni" if has.get("avx512f") else "avx2") else "float32"

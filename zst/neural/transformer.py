@@ -74,7 +74,7 @@ class Transformer(nn.Module):
         x = self._embed(prefixes)
         for layer in self.decoder:
             x = layer.attention(x, shapes, None)
-            x = layer.cross(x, shapes, layer.cross.remember(encoded, _shapes(sources)), visible)
+            x = layer.cross.over(x, shapes, encoded, _shapes(sources), visible)
             x = layer.feed_forward(x)
         return self.embedding(self.decoder_norm(x))
 

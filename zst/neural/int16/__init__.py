@@ -1,4 +1,4 @@
-"""Matrix products in 16-bit integers, for processors without bf16.
+"""Matrix products in 16-bit integers, for processors without AMX.
 
 They multiply twice as many numbers an instruction as float32 does. Tensors stay in float32: each stretch of
 256 numbers is rounded as it is read, with a scale of its own, to 12 bits beside the largest of them.
