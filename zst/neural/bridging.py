@@ -1,10 +1,9 @@
 """Examples for the directions that a corpus leaves unseen, made by the model itself.
 
-From a real row P-X, the model translates the P side into Y, under Y's mask. That text and the real X then
-stand as a pair for the unseen direction.
+From a real row P-X, the model translates the P side into Y, under Y's mask. It then learns to turn that
+text into the real X. Its own text is never a target, since it would learn its own mistakes.
 """
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,11 +18,8 @@ from zst.vocab.masks import allowed_ids
 from zst.vocab.tokenizer import Sentences, Tokenizer
 from zst.vocab.vocabulary import Vocabulary
 
-START = float(
-    os.environ.get("X_START", 0.6)
-)  # of the budget: before it the model translates too badly to learn from
-SHARE = float(os.environ.get("X_SHARE", 0.5))  # of the target pieces from then on
-MODE = os.environ.get("X_MODE", "both")
+START = 0.45  # of the budget: before it the model translates too badly to learn from
+SHARE = 0.5  # of the target pieces from then on
 _LANGUAGES_AT_ONCE = 4  # a pool's translations go into a sample of the languages, however many there are
 
 
@@ -54,15 +50,14 @@ class Bridge:
 
     def examples(self, model: Transformer, start: int, count: int) -> Examples:
         """Examples from the rows at `start` of the stream, with the model as it is now."""
-        rows = self.stream.draw(start, count // 2 + 1 if MODE == "both" else count)
+        rows = self.stream.draw(start, count)
         choices = self._choose_languages(rows, np.random.default_rng([*self.stream.seed, start]))
         parts = []
         for language, tag in self._tokenizer.tags.items():
             mine = np.flatnonzero(choices == tag)[self._machine.rank :: self._machine.processes]
             if len(mine):
                 parts.append(self._translate(model, rows.take(mine), language))
-        made = Examples.join([part for parts_ in self._machine.gather(parts) for part in parts_])
-        return {"both": Examples.join([made, made.reversed()]), "back": made, "fwd": made.reversed()}[MODE]
+        return Examples.join([part for theirs in self._machine.gather(parts) for part in theirs])
 
     def _choose_languages(self, rows: Examples, generator: np.random.Generator) -> np.ndarray:
         tags = self._tokenizer.tags
@@ -78,13 +73,7 @@ class Bridge:
         if language not in self._masks:
             self._masks[language] = allowed_ids(self._tokenizer, self._vocabulary, language, "frequency")
         tag = np.full(rows.size, self._tokenizer.tags[language])
-        found = search(
-            model,
-            rows.sources,
-            np.stack([rows.tags[:, 0], tag], 1),
-            self._masks[language],
-            int(os.environ.get("X_BEAM", 1)),
-        )
+        found = search(model, rows.sources, np.stack([rows.tags[:, 0], tag], 1), self._masks[language], 1)
         made = Sentences.of([hypotheses[0].pieces for hypotheses in found])
         examples = Examples(made, rows.targets, np.stack([tag, rows.tags[:, 1]], 1))
         longest = np.minimum(2 * np.maximum(rows.sources.lengths, rows.targets.lengths) + 4, MAX_PIECES)

@@ -15,7 +15,7 @@ class Architecture:
     encoder_layers: int
     decoder_layers: int
     tags: str = "t-enc"
-    norm: str = "pre"
+    norm: str = "post"
     drop_residual: bool = False
 
     def has_residual(self, encoder_layer: int) -> bool:
@@ -29,7 +29,7 @@ class Settings:
 
     preset: str = "small"
     tags: str = "t-enc"
-    norm: str = "pre"
+    norm: str = "post"
     drop_residual: bool = False
     one_way: bool = False
     no_bridge: bool = False
