@@ -12,12 +12,15 @@ from zst.model_folder import EXPORT, WEIGHTS, ModelFolder
 from zst.neural.batches import make_batch
 from zst.neural.examples import Examples
 from zst.neural.export import export
+from zst.neural.hypotheses import Strategy
 from zst.neural.loss import Objective
 from zst.neural.search import search
 from zst.neural.settings import Architecture
 from zst.neural.transformer import Transformer
 from zst.neural.weights import save_tensors
-from zst.translate.backends import CTranslate2Backend, Request, TorchBackend
+from zst.translate.backend import Request, TorchBackend
+from zst.translate.ctranslate import CTranslate2Backend
+from zst.translate.framing import Frame
 from zst.vocab.tokenizer import EOS, Sentences
 
 PIECES, SOURCE_TAG, TARGET_TAG = 40, 3, 4
@@ -58,7 +61,7 @@ def log_probabilities(model, source, target, allowed=range(PIECES)):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_the_export_scores_as_the_torch_model_does(tmp_path, system):
     model, _ = random_model(tmp_path, *system)
-    export(model.shape, PIECES, tmp_path / WEIGHTS, tmp_path / EXPORT)
+    export(model.shape, tmp_path / WEIGHTS, tmp_path / EXPORT)
     translator = ctranslate2.Translator(str(tmp_path / EXPORT), compute_type="float32")
     in_encoder = system[0] == "t-enc"
     for source, target in zip(sentences(6, 1), sentences(6, 2), strict=True):
@@ -72,9 +75,12 @@ def test_the_export_scores_as_the_torch_model_does(tmp_path, system):
 def test_both_back_ends_find_the_same_and_score_by_the_softmax_over_the_mask(tmp_path, system):
     model, folder = random_model(tmp_path, *system)
     sources, allowed = sentences(12, 3), np.array([EOS, 7, 9, 10, 15, 22, 23, 30, 31, 38])
-    request = Request(Sentences.of(sources), examples_of(sources, sources).tags, allowed, 3, 1)
-    ours = TorchBackend(folder, PIECES, "cpu", 1).search(request)
-    theirs = CTranslate2Backend(folder, PIECES, "cpu", 1, "float32").search(request)
+    frame = (
+        Frame([TARGET_TAG], [EOS], []) if system[0] == "t-enc" else Frame([SOURCE_TAG], [EOS], [TARGET_TAG])
+    )
+    request = Request(Sentences.of(sources), [frame] * len(sources), allowed, Strategy(3))
+    ours = TorchBackend(folder, "cpu", 1).search(request)
+    theirs = CTranslate2Backend(folder, [""] * PIECES, "cpu", 1, "float32").search(request)
     for source, (own, *_), (other, *_) in zip(sources, ours, theirs, strict=True):
         assert set(own.pieces) <= set(allowed[1:])
         assert own.pieces == other.pieces
@@ -85,10 +91,22 @@ def test_both_back_ends_find_the_same_and_score_by_the_softmax_over_the_mask(tmp
         assert own.score in (pytest.approx(each.mean(), abs=1e-4), pytest.approx(each[:-1].mean(), abs=1e-4))
 
 
+@pytest.mark.parametrize("strategy", [Strategy(3, no_repeat=2), Strategy(3, 2, length_penalty=0.5)])
+def test_the_back_ends_agree_on_penalties_and_repeats(tmp_path, strategy):
+    _, folder = random_model(tmp_path)
+    frames, allowed = [Frame([TARGET_TAG], [EOS], [])] * 8, np.r_[EOS, 5:PIECES]
+    request = Request(Sentences.of(sentences(8, 3)), frames, allowed, strategy)
+    ours = TorchBackend(folder, "cpu", 1).search(request)
+    theirs = CTranslate2Backend(folder, [""] * PIECES, "cpu", 1, "float32").search(request)
+    for ((pieces, score), *_), (other, *_) in zip(ours, theirs, strict=True):
+        assert (pieces, score) == (other.pieces, pytest.approx(other.score, abs=1e-3))
+        assert not strategy.no_repeat or len(set(itertools.pairwise(pieces))) == len(pieces) - 1
+
+
 def test_a_beam_of_one_is_greedy_search(tmp_path):
     model, _ = random_model(tmp_path)
     sources, allowed = sentences(4, 4), [EOS, *range(5, 15)]
-    found = search(model, Sentences.of(sources), examples_of(sources, sources).tags, np.array(allowed), 1)
+    found = search(model, Sentences.of(sources), examples_of(sources, sources).tags, np.array(allowed))
     for source, (hypothesis,) in zip(sources, found, strict=True):
         for step, piece in enumerate(hypothesis.pieces[:4]):
             prefix = hypothesis.pieces[:step]

@@ -7,8 +7,8 @@ from shell import ZST, lines, refusal, tsv, zst
 
 from zst.languages import Direction
 from zst.model_folder import open_model
-from zst.translate.backends import CTranslate2Backend, TorchBackend
-from zst.translate.translator import Decoding, Translator
+from zst.translate.decoding import Decoding
+from zst.translate.translator import Translator
 
 ENGLISH = "The farmer buys a small boat in the garden."
 GERMAN = "Der Bauer kauft ein kleines Boot im Garten."
@@ -47,20 +47,19 @@ def test_plain_text_keeps_its_blank_lines(model):
     ]
 
 
-@pytest.mark.parametrize("backend", [CTranslate2Backend, TorchBackend])
+@pytest.mark.parametrize("backend", ["ctranslate2", "torch"])
 @pytest.mark.parametrize("rule", ["frequency", "seen"])
 def test_no_piece_leaves_its_mask_in_batches_of_mixed_targets(model, monkeypatch, backend, rule):
-    name = "torch" if backend is TorchBackend else "ctranslate2"
-    translator = Translator(open_model(model), Decoding(rule, beam=4, nbest=4, backend=name))
-    monkeypatch.setattr(translator.tokenizer, "decode", lambda ids: " ".join(map(str, ids)))
+    translator = Translator(open_model(model), Decoding(rule, beam=4, nbest=4, backend=backend))
+    monkeypatch.setattr(translator.engine.tokenizer, "decode", lambda ids: " ".join(map(str, ids)))
     directions = [Direction("fr", target) for target in ("de", "es", "en", "fr")] * 3
     # Sources in the wrong language tempt the model to copy.
     texts = [text for text in (GERMAN, ENGLISH, "jardin Garten garden") for _ in range(4)]
     for _ in range(2):
         for direction, found in zip(directions, translator.translate(directions, texts), strict=True):
             used = {int(piece) for translation in found for piece in translation.text.split()}
-            assert used and used <= set(translator.allowed(direction.tgt).tolist())
-    assert set(translator.allowed("de")) - set(translator.allowed("es"))
+            assert used and used <= set(translator.engine.masks[direction.tgt].tolist())
+    assert set(translator.engine.masks["de"]) - set(translator.engine.masks["es"])
 
 
 def test_the_back_ends_agree_in_float32(corpus, model):

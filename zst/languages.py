@@ -10,6 +10,55 @@ from zst.errors import ZstError
 _NOT_LANGUAGES = {"src", "tgt", "trg", "ref", "hyp", "txt", "tsv", "csv", "tok", "bpe", "out", "dev", "und"}
 # Bokmål is what `no` means in corpora and to the detectors.
 _SAME_LANGUAGE = {"nb": "no"}
+_GROUPS = [
+    "aav",
+    "afa",
+    "alv",
+    "art",
+    "bat",
+    "ber",
+    "bnt",
+    "cau",
+    "ccs",
+    "cel",
+    "cpf",
+    "cpp",
+    "cus",
+    "dra",
+    "euq",
+    "fiu",
+    "gem",
+    "gmq",
+    "gmw",
+    "grk",
+    "iir",
+    "inc",
+    "ine",
+    "ira",
+    "itc",
+    "map",
+    "mkh",
+    "mul",
+    "nic",
+    "phi",
+    "poz",
+    "pqe",
+    "pqw",
+    "roa",
+    "sal",
+    "sem",
+    "sit",
+    "sla",
+    "taw",
+    "trk",
+    "tut",
+    "urj",
+    "zhx",
+    "zle",
+    "zls",
+    "zlw",
+]  # those of OPUS-MT
+_UNSPACED = {"zh", "ja", "yue", "wuu", "th", "lo", "km", "my", "bo", "dz"}
 
 
 class Direction(NamedTuple):
@@ -62,6 +111,16 @@ def base(language: str) -> str:
     """A canonical code without its variant: `zh` for `zh-TW`."""
     bare = language.partition("-")[0]
     return _SAME_LANGUAGE.get(bare, bare)
+
+
+def is_group(language: str) -> bool:
+    """Whether the code is one of ISO 639-5's for families, or stands for several languages."""
+    return language in _GROUPS
+
+
+def unspaced(language: str) -> bool:
+    """Whether it is written without spaces between words."""
+    return base(language) in _UNSPACED
 
 
 def closest(language: str, known: Collection[str]) -> str | None:

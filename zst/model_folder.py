@@ -1,9 +1,11 @@
 """The model folder: `model.json` and the files that it lists."""
 
+import fcntl
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,14 @@ from zst.files import write_whole
 from zst.languages import Direction
 
 FORMAT_VERSION = 1
+TRANSFORMER, IMPORTED, STATISTICAL = "transformer", "imported", "statistical"  # the kinds
 MANIFEST = "model.json"
 VOCABULARY = "vocab.tsv"
 WEIGHTS = "weights.safetensors"
 LOG = "log.tsv"
 EXPORT = "ctranslate2"
 TRAINING = "training"  # checkpoints and the encoded corpus, until training ends
+RUN = "run.json"  # in the training folder, once all else there is whole
 LOCK = "zst.lock"
 _NEXT = ".next"  # a whole new model, while it replaces the old one file by file
 
@@ -38,7 +42,15 @@ class ModelFolder:
         return languages.choose(language, self.languages, "the model")
 
     def direction(self, direction: Direction) -> Direction:
-        return Direction(self.language(direction.src), self.language(direction.tgt))
+        if self.kind != IMPORTED:
+            return Direction(self.language(direction.src), self.language(direction.tgt))
+        sources, targets = self.configuration["sources"], self.configuration["targets"]
+        return Direction(
+            direction.src
+            if "*" in sources
+            else languages.choose(direction.src, sources, "the model's source side"),
+            languages.choose(direction.tgt, targets, "the model's target side"),
+        )
 
 
 def open_model(path: Path) -> ModelFolder:
@@ -72,7 +84,50 @@ def open_model(path: Path) -> ModelFolder:
         ) from None
 
 
-def require_replaceable(path: Path) -> None:
+def require_trained_here(model: ModelFolder, user: str) -> None:
+    if model.kind != TRANSFORMER:
+        raise ZstError(
+            f"{model.path} holds a model of the kind {model.kind}, but {user} needs one from zst train."
+        )
+
+
+@contextmanager
+def claim(output: Path) -> Iterator[None]:
+    """Hold the folder against other runs. If this one leaves nothing to resume, it leaves no trace."""
+    _require_replaceable(output)
+    new, work = not output.exists(), output / TRAINING
+    work.mkdir(parents=True, exist_ok=True)
+    with open(work / LOCK, "wb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ZstError(
+                f"another zst command is using {output}. Wait for it, or name another folder."
+            ) from None
+        try:
+            finish_publishing(output)
+            for partial in work.glob(".*.partial"):
+                partial.unlink()
+            yield
+        finally:
+            if not (work / RUN).exists():
+                shutil.rmtree(work, ignore_errors=True)
+                if new:
+                    with suppress(OSError):
+                        output.rmdir()
+
+
+def require_same_kind(path: Path, kind: str, overwrite: bool) -> None:
+    """A model that is quick to make may replace its like, but no training is lost unasked."""
+    if overwrite:
+        (path / TRAINING / RUN).unlink(missing_ok=True)
+    elif (path / TRAINING / RUN).exists() or ((path / MANIFEST).exists() and open_model(path).kind != kind):
+        raise ZstError(
+            f"{path} holds another kind of model. Pass --overwrite to replace it, or name another folder."
+        )
+
+
+def _require_replaceable(path: Path) -> None:
     """Raise unless `path` is new, empty or a model's, so that nothing of the user's is overwritten."""
     if not path.exists():
         return
@@ -81,8 +136,8 @@ def require_replaceable(path: Path) -> None:
     if (path / TRAINING / LOCK).exists() or not any(path.iterdir()):
         return
     # Other programs also write a model.json, and the user may keep a folder called training.
-    ours = (path / MANIFEST).is_file() and b'"format_version"' in (path / MANIFEST).read_bytes()
-    if ours and (path / VOCABULARY).exists() and not (path / TRAINING).exists():
+    manifest = (path / MANIFEST).read_bytes() if (path / MANIFEST).is_file() else b""
+    if b'"format_version"' in manifest and b'"bridged"' in manifest and not (path / TRAINING).exists():
         return
     raise ZstError(f"{path} holds files that are not a zst model. Name a new or empty folder.")
 

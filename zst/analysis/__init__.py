@@ -1,1 +1,1 @@
-"""Pictures of results."""
+"""The analyses of the paper, as tables and as pictures."""

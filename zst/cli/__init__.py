@@ -10,7 +10,18 @@ import click
 from zst import __version__
 from zst.errors import Terminated, ZstError
 
-COMMANDS = ("pair", "detect", "denoise", "build-vocab", "train", "translate", "score-otr")
+COMMANDS = (
+    "pair",
+    "detect",
+    "denoise",
+    "build-vocab",
+    "train",
+    "translate",
+    "score-otr",
+    "analyze",
+    "import",
+    "export-mask",
+)
 
 
 class _Commands(click.Group):

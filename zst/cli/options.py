@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,17 @@ def direction_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return source(target(command))
 
 
+def by_language(values: Iterable[str], option: str) -> Iterator[tuple[str, str]]:
+    """Values of the form LANG=TEXT."""
+    for value in values:
+        code, _, text = value.partition("=")
+        if not text or not (language := languages.parse(code)):
+            raise click.BadParameter(
+                f"{value!r} is not a language code, then =, then a value.", param_hint=option
+            )
+        yield language, text
+
+
 def direction_of(
     src_lang: str | None, tgt_lang: str | None, source_optional: bool = False
 ) -> Direction | None:
@@ -69,3 +80,12 @@ device = click.option(
 detector = click.option(
     "--detector", type=click.Choice(["default", "langid"]), default="default", help="langid is the paper's."
 )
+mask_rule = click.option(
+    "--mask-rule", type=click.Choice(["frequency", "seen"]), help="seen is the paper's.  [default: frequency]"
+)
+counts = click.option("--vocab", type=PATH, help="Mask by these counts, from build-vocab -m.")
+plot = click.option("--plot", type=PATH, help="Draw it too, as PNG or SVG.")
+model = click.option("-m", "--model", type=PATH, required=True, help="The model folder.")
+output = click.option("-o", "--output", type=PATH, required=True, help="The model folder to write.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace a model that was made otherwise.")
+hub = click.option("--supervised", "hub", type=LANGUAGE, help="Directions with this language are supervised.")

@@ -17,10 +17,11 @@ log = logging.getLogger("zst")
 @click.option("--rows", "as_rows", is_flag=True, help="Write each row with its language and verdict.")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON, with the spans of mixed lines.")
 @click.option("-m", "--model", type=options.PATH, help="Its trained directions are the supervised ones.")
-@click.option("--supervised", "hub", type=options.LANGUAGE, help="Directions with this language are.")
+@options.hub
 @click.option(
     "--max-otr", type=click.FloatRange(0, 100), metavar="X", help="Exit 3 if a direction is above X%."
 )
+@click.option("--plot", type=options.PATH, help="Draw a heat map of the rates, as PNG or SVG.")
 @options.detector
 @options.jobs
 @options.direction_options
@@ -35,6 +36,7 @@ def command(
     model: Path | None,
     hub: str | None,
     max_otr: float | None,
+    plot: Path | None,
     detector: str,
     jobs: int,
     src_lang: str | None,
@@ -45,13 +47,14 @@ def command(
 
     Reads translated rows, or with -t plain translations.
     """
+    from zst.analysis import canvas, plots
     from zst.cli.streams import rows_of, write
     from zst.model_folder import open_model
     from zst.parallel import ordered_map
     from zst.rows import Layout
     from zst.scoring.json_report import as_json_text
     from zst.scoring.output import outputs_of
-    from zst.scoring.report import Line, Report, listed, with_hub
+    from zst.scoring.report import Line, Report, listed, supervised_among
     from zst.scoring.tally import Scorer, require_target
     from zst.tabular import tabulate
 
@@ -66,6 +69,7 @@ def command(
         raise click.UsageError("-m and --supervised need the source language. Pass -s.")
     if not direction and field and field < 3:
         raise click.UsageError("columns 1 and 2 of rows are language codes. Pass -f 3 or more.")
+    canvas.require_drawable(plot, [*files, src, *refs])
     trained = open_model(model) if model else None
     scorer, report = Scorer(detector, keep_mixed=as_json), Report()
     if direction:
@@ -85,13 +89,15 @@ def command(
         for tallies in ordered_map(scorer.tally, outputs, jobs):
             report.add(tallies)
     own = report.directions()
-    supervised = listed(own, trained, trained.directions) if trained else with_hub(own, hub) if hub else None
+    supervised = supervised_among(own, trained, hub)
     bridged = sorted(listed(own, trained, trained.bridged)) if trained else []
     signature = report.signature(scorer.detector)
     if as_json:
         write(as_json_text(report, supervised, bridged, signature).encode())
     elif not as_rows:
         write(tabulate([Line._fields, *report.lines(supervised)], sys.stdout.isatty()).encode())
+    if plot:
+        plots.plot_rates({direction: line.otr for direction, line in own.items()}, plot)
     if bridged:
         log.info("zero-shot but bridged in training: %s", " ".join(map(str, bridged)))
     log.info("%s", " ".join(f"{name}={value}" for name, value in signature.items()))

@@ -24,7 +24,7 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
     epilog=options.example("zst train --preset tiny --max-steps 20 -o new-model < rows.tsv > log.tsv"),
 )
 @options.files
-@click.option("-o", "--output", type=options.PATH, required=True, help="The model folder.")
+@options.output
 @click.option("--vocab", type=options.PATH, help="From build-vocab; else one is built.")
 @click.option("--valid", type=options.PATH, help="Validation rows; else some are held out.")
 @click.option("--init", type=options.PATH, help="A model to fine-tune.")
@@ -50,8 +50,8 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
     "--temperature", type=click.FloatRange(1), metavar="X", help="Above 1 favours small directions."
 )
 @click.option("--seed", type=click.IntRange(0, 2**32), metavar="N", help="[default: 1]")
-@click.option("--overwrite", is_flag=True, help="Replace a model of other data or settings.")
-@click.option("--plot", type=options.PATH, help="Draw the curves, as PNG or SVG.")
+@options.overwrite
+@options.plot
 @options.device
 @click.option(
     "--precision",
@@ -84,19 +84,16 @@ def command(
 
     The log goes to stdout. Run again, the same command resumes.
     """
-    from zst.analysis import plots
+    from zst.analysis import canvas, plots
     from zst.cli.streams import rows_of, write
     from zst.corpus import Corpus
-    from zst.files import refuse_overwriting
     from zst.model_folder import open_model
     from zst.neural.preparation import Job, settings_for
     from zst.neural.training import train
     from zst.rows import Layout
     from zst.vocab.vocabulary import read_vocabulary
 
-    if plot:
-        plots.require_drawable(plot)
-        refuse_overwriting([plot], [*files, vocab, valid])
+    canvas.require_drawable(plot, [*files, vocab, valid])
     layout = Layout(4, options.direction_of(src_lang, tgt_lang), skip_bad=skip_bad)
     start = open_model(init) if init else None
     job = Job(

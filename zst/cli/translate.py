@@ -6,26 +6,40 @@ import click
 
 from zst.cli import options
 
+_COMPUTE_TYPES = click.Choice(
+    ["auto", "int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32"]
+)
+
 
 @click.command(
     "translate",
     epilog=options.example("zst pair --all test.en test.de test.fr | zst translate -m model --mask"),
 )
 @options.files
-@click.option("-m", "--model", type=options.PATH, required=True, help="The model folder.")
+@options.model
 @click.option("--mask", is_flag=True, help="Allow only the target language's pieces.")
-@click.option(
-    "--mask-rule", type=click.Choice(["frequency", "seen"]), help="seen is the paper's.  [default: frequency]"
-)
-@click.option("--vocab", type=options.PATH, help="Mask by these counts, from build-vocab -m.")
-@click.option("--beam", type=click.IntRange(1, 500), default=5, metavar="N", help="Beam size.  [default: 5]")
+@options.mask_rule
+@options.counts
+@click.option("--beam", type=click.IntRange(1, 500), metavar="N", help="Beam size.  [default: 5 if neural]")
 @click.option("--nbest", type=click.IntRange(1, 500), metavar="N", help="N rows each, with rank and score.")
+@click.option(
+    "--length-penalty",
+    type=click.FloatRange(0, 10),
+    default=1.0,
+    metavar="X",
+    help="Divide scores by length^X.  [default: 1]",
+)
+@click.option("--keep-loops", is_flag=True, help="Do not redo a translation that repeats itself.")
 @click.option("--pivot", type=options.LANGUAGE, help="Translate in two passes, through this language.")
 @click.option(
     "--backend", type=click.Choice(["ctranslate2", "torch"]), help="[default: ctranslate2 if installed]"
 )
 @click.option(
-    "--compute-type", type=click.Choice(["float32", "int8"]), default="float32", help="For ctranslate2."
+    "--compute-type",
+    type=_COMPUTE_TYPES,
+    default="auto",
+    metavar="TYPE",
+    help="int8, float32, float16, ...; else the fastest.",
 )
 @options.device
 @options.jobs
@@ -50,8 +64,9 @@ def command(
     from zst.cli.streams import rows_of, write
     from zst.model_folder import open_model
     from zst.rows import Layout
+    from zst.translate.decoding import Decoding
     from zst.translate.rows import translate_rows
-    from zst.translate.translator import Decoding, Translator
+    from zst.translate.translator import Translator
     from zst.vocab.vocabulary import read_vocabulary
 
     direction = options.direction_of(src_lang, tgt_lang)
@@ -62,10 +77,10 @@ def command(
         read_vocabulary(vocab) if vocab else None,
     )
     if direction:
-        translator.allowed(translator.model.direction(direction).tgt)  # fail before any input is awaited
+        translator.resolve(direction)  # fail before any input is awaited
     for rows in rows_of(files, Layout(3, direction, plain=direction is not None, skip_bad=skip_bad)):
         write(translate_rows(translator, rows, ranked=nbest is not None))
-    if translator.unknown_characters:
+    if translator.engine.unknown_characters:
         logging.getLogger("zst").warning(
-            "left out %d source characters that training never saw", translator.unknown_characters
+            "left out %d source characters that the model does not know", translator.engine.unknown_characters
         )

@@ -73,7 +73,7 @@ class Bridge:
         if language not in self._masks:
             self._masks[language] = allowed_ids(self._tokenizer, self._vocabulary, language, "frequency")
         tag = np.full(rows.size, self._tokenizer.tags[language])
-        found = search(model, rows.sources, np.stack([rows.tags[:, 0], tag], 1), self._masks[language], 1)
+        found = search(model, rows.sources, np.stack([rows.tags[:, 0], tag], 1), self._masks[language])
         made = Sentences.of([hypotheses[0].pieces for hypotheses in found])
         examples = Examples(made, rows.targets, np.stack([tag, rows.tags[:, 1]], 1))
         longest = np.minimum(2 * np.maximum(rows.sources.lengths, rows.targets.lengths) + 4, MAX_PIECES)

@@ -14,7 +14,7 @@ from zst.neural.settings import Architecture
 _DROWN = 2.0**20
 
 
-def export(shape: Architecture, pieces: int, weights_path: Path, folder: Path) -> None:
+def export(shape: Architecture, weights_path: Path, folder: Path) -> None:
     """Pieces are named by their ids there, so that no spelling can trouble a vocabulary map."""
     from ctranslate2.specs import TransformerSpec
 
@@ -62,7 +62,7 @@ def export(shape: Architecture, pieces: int, weights_path: Path, folder: Path) -
     spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = spec.decoder.projection.weight = (
         table
     )
-    names = [str(number) for number in range(pieces)]
+    names = [str(number) for number in range(len(table))]
     spec.register_source_vocabulary(names)
     spec.register_target_vocabulary(names)
     spec.config.unk_token, spec.config.bos_token, spec.config.eos_token = names[:3]

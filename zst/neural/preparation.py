@@ -1,11 +1,9 @@
 """Ready a model folder for training: know a rerun, refuse a changed one, or encode the corpus afresh."""
 
-import fcntl
 import hashlib
 import json
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +12,13 @@ from zst import model_folder
 from zst.corpus import Corpus
 from zst.errors import ZstError
 from zst.files import write_whole
-from zst.model_folder import LOCK, MANIFEST, TRAINING, VOCABULARY, WEIGHTS, ModelFolder
+from zst.model_folder import LOCK, MANIFEST, RUN, TRAINING, VOCABULARY, WEIGHTS, ModelFolder
 from zst.neural.encoded import encode_corpus
 from zst.neural.settings import PRESETS, Settings
 from zst.rows import Rows
 from zst.vocab.build import build_vocabulary
 from zst.vocab.tokenizer import Tokenizer
 from zst.vocab.vocabulary import Vocabulary, read_vocabulary
-
-_RUN = "run.json"  # written last, when all else in the training folder is whole
 
 
 @dataclass(frozen=True)
@@ -42,38 +38,13 @@ def settings_for(given: dict[str, Any], init: ModelFolder | None) -> Settings:
     """The `given` settings. A model to fine-tune supplies its own shape, which they must not contradict."""
     if init is None:
         return Settings(**given)
+    model_folder.require_trained_here(init, "--init")
     shape = {name: init.training["settings"][name] for name in ("preset", "tags", "norm", "drop_residual")}
     for name, value in shape.items():
         if given.get(name) and given[name] != value:
             option = f"--{name.replace('_', '-')}"
             raise ZstError(f"{init.path} has {option} {_shown(value)}, which --init keeps. Drop {option}.")
     return Settings(**given | shape)
-
-
-@contextmanager
-def claim(output: Path) -> Iterator[None]:
-    """Hold the folder against other runs. If this one leaves nothing to resume, it leaves no trace."""
-    model_folder.require_replaceable(output)
-    new, work = not output.exists(), output / TRAINING
-    work.mkdir(parents=True, exist_ok=True)
-    with open(work / LOCK, "wb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ZstError(
-                f"another zst train is using {output}. Wait for it, or name another folder."
-            ) from None
-        try:
-            model_folder.finish_publishing(output)
-            for partial in work.glob(".*.partial"):
-                partial.unlink()
-            yield
-        finally:
-            if not (work / _RUN).exists():
-                shutil.rmtree(work, ignore_errors=True)
-                if new:
-                    with suppress(OSError):
-                        output.rmdir()
 
 
 def prepare(job: Job) -> dict[str, Any] | None:
@@ -84,7 +55,7 @@ def prepare(job: Job) -> dict[str, Any] | None:
             raise ZstError("the input has no rows. Training needs a corpus.")
         identity = _identity(job, corpus)
         finished = _finished_identity(job)
-        running = json.loads((work / _RUN).read_bytes()) if (work / _RUN).exists() else None
+        running = json.loads((work / RUN).read_bytes()) if (work / RUN).exists() else None
         if finished == identity:
             if running == identity:
                 forget_run(job.output)
@@ -105,11 +76,11 @@ def prepare(job: Job) -> dict[str, Any] | None:
 
 def begin_run(output: Path, identity: dict[str, Any]) -> None:
     """From here on the same command resumes, and another is refused."""
-    write_whole(output / TRAINING / _RUN, json.dumps(identity).encode())
+    write_whole(output / TRAINING / RUN, json.dumps(identity).encode())
 
 
 def forget_run(output: Path) -> None:
-    (output / TRAINING / _RUN).unlink(missing_ok=True)
+    (output / TRAINING / RUN).unlink(missing_ok=True)
     for file in (output / TRAINING).iterdir():
         if file.name != LOCK:
             file.unlink()
@@ -139,7 +110,7 @@ def _finished_identity(job: Job) -> dict[str, Any] | None:
         if job.overwrite:
             return None
         raise
-    if not training.get("finished") and (job.output / TRAINING / _RUN).exists():
+    if not training.get("finished") and (job.output / TRAINING / RUN).exists():
         return None
     return {"data": training.get("data", {}), "settings": training.get("settings", {})} | (
         {} if training.get("finished") else {"lost": True}

@@ -5,14 +5,18 @@ import torch
 from torch import Tensor
 
 from zst.neural.batches import frame_sources, to_device
-from zst.neural.hypotheses import Hypothesis, length_classes
+from zst.neural.hypotheses import GREEDY, Hypothesis, Strategy, length_classes
 from zst.neural.transformer import Transformer
 from zst.vocab.tokenizer import EOS, Sentences
 
 
 @torch.no_grad()
 def search(
-    model: Transformer, sources: Sentences, tag_ids: np.ndarray, allowed: np.ndarray, beam: int
+    model: Transformer,
+    sources: Sentences,
+    tag_ids: np.ndarray,
+    allowed: np.ndarray,
+    strategy: Strategy = GREEDY,
 ) -> list[list[Hypothesis]]:
     """Each source's finished hypotheses, best first. The softmax is over the `allowed` ids alone."""
     assert allowed[0] == EOS
@@ -20,19 +24,26 @@ def search(
     ids = to_device(allowed, device)
     output = model.embedding.weight[ids]
     found: list[list[Hypothesis]] = [[] for _ in tag_ids]
-    most = (1 << 16 if device.type == "cuda" else 1 << 12) // beam
+    most = (1 << 16 if device.type == "cuda" else 1 << 12) // strategy.beam
     for batch, limit in length_classes(sources.lengths, most):
         framed = frame_sources(sources.take(batch), tag_ids[batch], model.shape.tags)
         source, first = (to_device(array, device) for array in framed)
-        results = _beam_search(model, source, first, ids, output, min(beam, len(allowed) // 2), limit)
+        results = _beam_search(model, source, first, ids, output, strategy, limit)
         for place, hypotheses in zip(batch.tolist(), results, strict=True):
             found[place] = sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)
     return found
 
 
 def _beam_search(
-    model: Transformer, source: Tensor, last: Tensor, ids: Tensor, output: Tensor, beam: int, limit: int
+    model: Transformer,
+    source: Tensor,
+    last: Tensor,
+    ids: Tensor,
+    output: Tensor,
+    strategy: Strategy,
+    limit: int,
 ) -> list[list[Hypothesis]]:
+    beam = max(min(strategy.beam, len(ids) // 2), 1)
     finished: list[list[Hypothesis]] = [[] for _ in source]
     open_sentences = list(range(len(source)))
     state = model.start(source)
@@ -42,6 +53,10 @@ def _beam_search(
         logits = (model.step(last, state) @ output.T).float()
         if step == 0:
             logits[:, 0] = -torch.inf  # a translation is never empty
+        if 0 < strategy.no_repeat <= step:
+            runs = prefixes.unfold(1, strategy.no_repeat, 1)  # [hypothesis, start, piece]
+            again = (runs[:, :, :-1] == runs[:, -1:, 1:]).all(2)
+            logits[again.nonzero()[:, 0], torch.searchsorted(ids, runs[:, :, -1][again])] = -torch.inf
         sentences, width = scores.shape
         totals = logits.log_softmax(1).add_(scores.view(-1, 1)).view(sentences, -1)
         # Twice the beam, so that a full beam goes on even if every hypothesis could also end here.
@@ -56,7 +71,9 @@ def _beam_search(
             parent, piece, total = chosen
             texts = torch.cat([prefixes[parent], piece[:, None]], 1).tolist()
             for row, text, score in zip(rows, texts, total.tolist(), strict=True):
-                hypothesis = Hypothesis(text[:-1] if text[-1] == EOS else text, score / (step + 1))
+                hypothesis = Hypothesis(
+                    text[:-1] if text[-1] == EOS else text, score / (step + 1) ** strategy.length_penalty
+                )
                 finished[open_sentences[row]].append(hypothesis)
         going = ends.to(torch.int8).argsort(dim=1, stable=True)[:, :beam]
         scores, parents, pieces = (part.gather(1, going) for part in (best, parents, pieces))

@@ -18,14 +18,24 @@ from tqdm import tqdm
 
 from zst.errors import Terminated
 from zst.files import write_whole
-from zst.model_folder import EXPORT, LOG, TRAINING, VOCABULARY, WEIGHTS, ModelFolder, publish
+from zst.model_folder import (
+    EXPORT,
+    LOG,
+    TRAINING,
+    TRANSFORMER,
+    VOCABULARY,
+    WEIGHTS,
+    ModelFolder,
+    claim,
+    publish,
+)
 from zst.neural.bridging import Bridge
 from zst.neural.encoded import open_corpus
 from zst.neural.examples import Stream, ways_of
 from zst.neural.export import export
 from zst.neural.log import HEADER
 from zst.neural.machine import Machine, open_machine
-from zst.neural.preparation import Job, begin_run, claim, forget_run, prepare
+from zst.neural.preparation import Job, begin_run, forget_run, prepare
 from zst.neural.settings import Architecture, make_plan
 from zst.neural.trainer import Trainer
 from zst.neural.transformer import Transformer
@@ -136,7 +146,7 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
     configuration = {"architecture": asdict(shape), "longest_source": longest}
     names = sorted({language for direction in directions for language in direction})
     return trainer, ModelFolder(
-        job.output, "transformer", configuration, names, sorted(directions), bridged, {}
+        job.output, TRANSFORMER, configuration, names, sorted(directions), bridged, {}
     )
 
 
@@ -147,7 +157,7 @@ def _publish(model: ModelFolder, weights: dict[str, Tensor], lines: list[str]) -
         write_whole(folder / LOG, "".join(lines).encode())
         if importlib.util.find_spec("ctranslate2"):  # else the first `translate` makes the export
             shape = Architecture(**model.configuration["architecture"])
-            export(shape, len(weights["embedding.weight"]), folder / WEIGHTS, folder / EXPORT)
+            export(shape, folder / WEIGHTS, folder / EXPORT)
 
     publish(model, write_files)
 

@@ -56,7 +56,7 @@ class Validation:
 
         sources, targets, tags = self.zero_shot
         subwords = np.r_[EOS, self.tokenizer.first_subword : len(self.tokenizer.pieces)]
-        found = [hypotheses[0].pieces for hypotheses in search(model, sources, tags, subwords, 1)]
+        found = [hypotheses[0].pieces for hypotheses in search(model, sources, tags, subwords)]
         names = {number: language for language, number in self.tokenizer.tags.items()}
         texts = (map(self.tokenizer.decode, side) for side in (targets.lists(), found))
         return mean_bleu_and_otr(

@@ -7,15 +7,11 @@ from functools import cache
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
-from zst.languages import base
+from zst.languages import base, unspaced
 from zst.lines import Spans
 from zst.native import Kernel
 
 _count_matches = Kernel("zst.scoring.ngrams", "count_matches")
-# Scripts without spaces. WMT scores Chinese with `zh` and Japanese with `char`.
-_TOKENIZERS = dict.fromkeys(("zh", "yue", "wuu"), "zh") | dict.fromkeys(
-    ("ja", "th", "lo", "km", "my", "bo", "dz"), "char"
-)
 _BLEU_FIGURES = 10
 _CACHED_WORDS = 200_000
 
@@ -70,7 +66,10 @@ class Quality:
 
 
 def quality_for(language: str) -> Quality:
-    return _quality(_TOKENIZERS.get(base(language), "13a"))
+    """WMT scores Chinese with the `zh` tokenizer and Japanese with `char`."""
+    return _quality(
+        "zh" if base(language) in ("zh", "yue", "wuu") else "char" if unspaced(language) else "13a"
+    )
 
 
 _quality = cache(Quality)

@@ -82,9 +82,13 @@ class Report:
         return signature
 
 
-def with_hub(directions: Iterable[Direction], hub: str) -> set[Direction]:
-    """The directions from or into `hub`, which a corpus centred on that language supervises."""
-    return {direction for direction in directions if languages.base(hub) in map(languages.base, direction)}
+def supervised_among(
+    directions: Iterable[Direction], model: ModelFolder | None, hub: str | None
+) -> set[Direction] | None:
+    """Those from or into `hub`, else those that `model` was trained on. None if neither is given."""
+    if hub:
+        return {d for d in directions if languages.base(hub) in map(languages.base, d)}
+    return model and listed(directions, model, model.directions)
 
 
 def listed(directions: Iterable[Direction], model: ModelFolder, own: Collection[Direction]) -> set[Direction]:

@@ -1,6 +1,7 @@
 """Verdicts on a block of output, and their counts by direction."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -99,23 +100,26 @@ class Scorer:
     def _verdicts(self, output: Output, texts: Spans) -> tuple[Finding, np.ndarray]:
         rows = output.rows
         rows.map_directions(lambda direction: require_target(self.detector, direction))
-        finding = judge(self.detector, texts, rows.directions, rows.direction_ids)
-        verdicts = finding.verdicts.copy()
-        if output.sources is not None:
-            silent = np.flatnonzero(verdicts == Verdict.EMPTY)
-            sources = output.sources.take(silent)
-            also = (
-                judge(self.detector, sources, rows.directions, rows.direction_ids[silent]).verdicts
-                == Verdict.EMPTY
-            )
-            verdicts[silent[also]] = Verdict.UNDECIDED
-        return finding, verdicts
+        return verdicts_of(self.detector, texts, output.sources, rows.directions, rows.direction_ids)
 
     def _mixing(self, output: Output, finding: Finding) -> dict[int, list[Stretch]]:
         rows, detector = output.rows, load_detector()  # langid's scores for single words are too weak
         if detector is not self.detector:
             finding = judge(detector, output.hypotheses, rows.directions, rows.direction_ids)
         return find_mixing(detector, output.hypotheses, rows.directions, rows.direction_ids, finding.columns)
+
+
+def verdicts_of(
+    detector: Detector, texts: Spans, sources: Spans | None, directions: Sequence[Direction], ids: np.ndarray
+) -> tuple[Finding, np.ndarray]:
+    """As `judge`, but a text without letters is undecided where its source has none either."""
+    finding = judge(detector, texts, directions, ids)
+    verdicts = finding.verdicts.copy()
+    if sources is not None:
+        silent = np.flatnonzero(verdicts == Verdict.EMPTY)
+        also = judge(detector, sources.take(silent), directions, ids[silent]).verdicts == Verdict.EMPTY
+        verdicts[silent[also]] = Verdict.UNDECIDED
+    return finding, verdicts
 
 
 def require_target(detector: Detector, direction: Direction) -> None:

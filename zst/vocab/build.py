@@ -12,10 +12,12 @@ import sentencepiece
 
 from zst.corpus import Corpus, Side, side_of
 from zst.errors import ZstError
-from zst.model_folder import VOCABULARY, ModelFolder
+from zst.model_folder import ModelFolder
 from zst.rows import REF, SRC, Rows
-from zst.vocab.tokenizer import SPACE, SPECIALS, Tokenizer, tag
-from zst.vocab.vocabulary import Vocabulary, read_vocabulary
+from zst.vocab.masks import allowed_ids
+from zst.vocab.stored import open_vocabulary
+from zst.vocab.tokenizer import SPACE, SPECIALS, Subwords, Tokenizer, tag
+from zst.vocab.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -51,14 +53,25 @@ def recount(model: ModelFolder, blocks: Iterable[Rows]) -> Vocabulary:
         for rows in filter(len, blocks)
         for side in (side_of(rows, column) for column in ((REF,) if rows.layout.plain else (SRC, REF)))
     )
-    return _count_pieces(Tokenizer(read_vocabulary(model.path / VOCABULARY).pieces), sides)
+    tokenizer = open_vocabulary(model)[0]
+    vocabulary = _count_pieces(tokenizer, sides)
+    for language, counts in zip(vocabulary.languages, vocabulary.counts.T, strict=True):
+        if total := counts.sum():
+            log.info(
+                "%s: %d pieces; the %d different ones cover about %.1f%% of such text; "
+                "the mask allows %d of %d",
+                *(language, total, np.count_nonzero(counts)),
+                100 * (1 - (counts == 1).sum() / total),  # Good and Turing's estimate
+                *(len(allowed_ids(tokenizer, vocabulary, language, "frequency", True)), len(counts)),
+            )
+    return vocabulary
 
 
-def _count_pieces(tokenizer: Tokenizer, sides: Iterable[Side]) -> Vocabulary:
+def _count_pieces(tokenizer: Subwords, sides: Iterable[Side]) -> Vocabulary:
     counts: dict[str, np.ndarray] = {}
     for side in sides:
-        ids, _, lengths = tokenizer.encode_lines(side.text)
-        owners = np.repeat(side.language_ids, lengths + 1)
+        ids, starts, _ = tokenizer.encode_lines(side.text)
+        owners = np.repeat(side.language_ids, np.diff(starts, append=len(ids)))
         ids = ids[np.argsort(owners.astype(np.min_scalar_type(len(side.languages))), kind="stable")]
         groups = np.split(ids, np.cumsum(np.bincount(owners, minlength=len(side.languages)))[:-1])
         for language, group in zip(side.languages, groups, strict=True):
@@ -68,7 +81,7 @@ def _count_pieces(tokenizer: Tokenizer, sides: Iterable[Side]) -> Vocabulary:
     if not counts:
         raise ZstError("the input has no rows. A vocabulary needs a corpus.")
     table = np.stack([counts[language] for language in sorted(counts)], axis=1)
-    table[: tokenizer.first_subword] = 0
+    table[~tokenizer.subwords] = 0
     return Vocabulary(tokenizer.pieces, sorted(counts), table)
 
 

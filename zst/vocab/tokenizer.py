@@ -2,11 +2,14 @@
 
 import re
 import struct
+import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import sentencepiece
+
+from zst.errors import ZstError
 
 UNK, BOS, EOS = 0, 1, 2
 SPECIALS = ("<unk>", "<s>", "</s>")
@@ -50,22 +53,46 @@ class Sentences(NamedTuple):
         return [self.ids[start : start + length].tolist() for start, length in spans]
 
 
+class Subwords(Protocol):
+    """The tokenizer of a model trained here, or of an imported one."""
+
+    pieces: list[str]
+    subwords: np.ndarray  # which pieces are text, and not specials or tags
+    end: int
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]: ...
+
+    def encode_sources(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
+        """Ids that the model can take, and how many characters they could not spell."""
+
+    def encode_lines(self, text: bytes) -> Sentences:
+        """Encode lines that each end with LF, as the model would write them."""
+
+    def decode(self, ids: Sequence[int]) -> str: ...
+
+
 class Tokenizer:
     """Ids run: the three specials, the language tags, then the subwords in the order that BPE merges them."""
 
     def __init__(self, pieces: Sequence[str]) -> None:
-        self.pieces = list(pieces)
+        if tuple(pieces[: len(SPECIALS)]) != SPECIALS or not _TAG.fullmatch("".join(pieces[3:4])):
+            raise ZstError(
+                "the vocabulary is an imported model's. Build one with zst build-vocab, without -m."
+            )
+        self.pieces, self.end = list(pieces), EOS
         self.tags: dict[str, int] = {}
         for number, piece in enumerate(self.pieces[len(SPECIALS) :], len(SPECIALS)):
             if not (match := _TAG.fullmatch(piece)):
                 break
             self.tags[match[1]] = number
         self.first_subword = len(SPECIALS) + len(self.tags)
+        self.subwords = np.arange(len(pieces)) >= self.first_subword
+        self._characters = {piece for piece in pieces if len(piece) == 1} | {" "}
         self.processor = sentencepiece.SentencePieceProcessor(model_proto=self._model_proto())
         self._words = _Words(self.processor)
 
     def encode_lines(self, text: bytes) -> Sentences:
-        """Encode lines that each end with LF. BPE never crosses a space, so a word is encoded only once."""
+        """BPE never crosses a space, so a word is encoded only once."""
         words = text.replace(b"\n", b" \n ").split(b" ")
         ids = np.frombuffer(b"".join(map(self._words.__getitem__, words)), np.int32)
         ends = np.flatnonzero(ids == EOS)
@@ -74,6 +101,20 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         return self.encode_lines("\n".join([*texts, ""]).encode()).lists()
+
+    def encode_sources(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
+        """A character that training never saw is composed, or put in its plain form, or else left out."""
+        encoded, unknown = self.encode(texts), 0
+        for number, ids in enumerate(encoded):
+            if UNK in ids:
+                text = unicodedata.normalize("NFC", texts[number]).replace(SPACE, " ")
+                known = [c if c in self._characters else self._plain(c) for c in text]
+                encoded[number], unknown = self.encode(["".join(known)])[0], unknown + known.count("")
+        return encoded, unknown
+
+    def _plain(self, character: str) -> str:
+        plain = " " if character.isspace() else unicodedata.normalize("NFKC", character)
+        return plain if self._characters.issuperset(plain) else ""
 
     def decode(self, ids: Sequence[int]) -> str:
         text = "".join([self.pieces[piece] for piece in ids if piece >= self.first_subword])

@@ -1,5 +1,7 @@
 """The vocabulary file: every piece in id order, with its count in each language."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,8 +9,7 @@ import numpy as np
 
 from zst import languages
 from zst.errors import ZstError
-from zst.lines import read_lines
-from zst.vocab.tokenizer import SPECIALS
+from zst.lines import read_blocks
 
 FORMAT_VERSION = 1
 _MAGIC = "#zst-vocab"
@@ -36,10 +37,12 @@ class Vocabulary:
 
 
 def read_vocabulary(path: Path) -> Vocabulary:
-    lines = [line.decode().rstrip("\t") for line in read_lines(path)]
+    lines = [
+        line.rstrip("\t") for block in read_blocks([path]) for line in block.data.decode().split("\n")[:-1]
+    ]
     while lines and not lines[-1].strip():
         lines.pop()
-    opening = lines[0].split("\t") if len(lines) > 1 else []
+    opening = lines[0].split("\t") if len(lines) > 2 else []
     if len(opening) != 3 or opening[0] != _MAGIC or not all(map(str.isdecimal, opening[1:])):
         raise ZstError(f"{path}:1: not a zst vocabulary. {_REMEDY}")
     if int(opening[1]) > FORMAT_VERSION:
@@ -47,21 +50,30 @@ def read_vocabulary(path: Path) -> Vocabulary:
     if int(opening[2]) != len(lines) - 2:
         raise ZstError(f"{path}: truncated or edited: {len(lines) - 2} pieces of {opening[2]}. {_REMEDY}")
     codes = [languages.parse(code) or "" for code in lines[1].split("\t")[1:]]
-    if not codes or not all(codes):
+    if not all(codes):
         raise ZstError(f"{path}:2: expected the word piece, then language codes. {_REMEDY}")
-    places: dict[str, int] = {}
-    counts = np.zeros((len(lines) - 2, len(codes)), np.int64)
-    for number, line in enumerate(lines[2:]):
-        piece, *fields = line.split("\t")
+    pieces, _, figures = zip(*(line.partition("\t") for line in lines[2:]), strict=True)
+    if len(set(pieces)) == len(pieces) and all(pieces) and "\0" not in "".join(pieces):
+        with suppress(ValueError):
+            return Vocabulary(list(pieces), codes, _counts(figures, len(codes)))
+    earlier = {""}
+    for piece, own in zip(pieces, figures, strict=True):
         try:
-            if len(fields) != len(codes) or not piece or "\0" in piece or piece in places:
-                raise ValueError
-            counts[number] = fields
-        except (ValueError, OverflowError):
-            raise ZstError(
-                f"{path}:{number + 3}: expected a new piece and {len(codes)} counts. {_REMEDY}"
-            ) from None
-        places[piece] = number
-    if tuple(places)[: len(SPECIALS)] != SPECIALS:
-        raise ZstError(f"{path}:3: the first pieces must be {' '.join(SPECIALS)}. {_REMEDY}")
-    return Vocabulary(list(places), codes, counts)
+            _counts([own], len(codes))
+        except ValueError:
+            break
+        if piece in earlier or "\0" in piece:
+            break
+        earlier.add(piece)
+    raise ZstError(f"{path}:{len(earlier) + 2}: expected a new piece and {len(codes)} counts. {_REMEDY}")
+
+
+def _counts(lines: Sequence[str], width: int) -> np.ndarray:
+    if not width and not any(lines):
+        return np.zeros((len(lines), 0), np.int64)
+    if not all(lines):
+        raise ValueError
+    counts = np.loadtxt(lines, np.int64, comments=None, delimiter="\t", ndmin=2)
+    if counts.shape != (len(lines), width) or not 0 <= counts.min() <= counts.max() < 2**44:
+        raise ValueError
+    return counts
