@@ -21,6 +21,10 @@ COMMANDS = (
     "analyze",
     "import",
     "export-mask",
+    "align",
+    "build-lm",
+    "score-lm",
+    "train-smt",
 )
 
 

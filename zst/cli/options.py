@@ -89,3 +89,4 @@ model = click.option("-m", "--model", type=PATH, required=True, help="The model 
 output = click.option("-o", "--output", type=PATH, required=True, help="The model folder to write.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a model that was made otherwise.")
 hub = click.option("--supervised", "hub", type=LANGUAGE, help="Directions with this language are supervised.")
+one_way = click.option("--one-way", is_flag=True, help="Do not learn rows backwards too.")

@@ -32,7 +32,7 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
 @click.option("--tags", type=click.Choice(["t-enc", "s-enc-t-dec"]), help="[default: t-enc]")
 @click.option("--norm", type=click.Choice(["pre", "post"]), help="[default: post]")
 @click.option("--drop-residual", is_flag=True, help="No residual in one encoder layer.")
-@click.option("--one-way", is_flag=True, help="Do not learn rows backwards too.")
+@options.one_way
 @click.option("--no-bridge", is_flag=True, help="Make no pairs for unseen directions.")
 @options.count("--train-tokens", help="The budget, in target pieces.")
 @options.count("--max-steps", help="The budget, in steps.")

@@ -36,7 +36,9 @@ class Quality:
             )
         else:
             words = _spans([self._tokens.ids(text) for text in texts], np.int64)
-        return np.hstack([self._for_bleu(words, len(references)), self._for_chrf(letters, len(references))])
+        return np.hstack(
+            [self.bleu_statistics(words, len(references)), self._for_chrf(letters, len(references))]
+        )
 
     def scores(self, statistics: np.ndarray) -> tuple[float, float]:
         """BLEU and chrF, from the sum of rows' statistics."""
@@ -48,7 +50,8 @@ class Quality:
         self._bleu.num_refs = self._chrf.num_refs = references
         return str(self._bleu.get_signature()), str(self._chrf.get_signature())
 
-    def _for_bleu(self, words: Spans, references: int) -> np.ndarray:
+    def bleu_statistics(self, words: Spans, references: int) -> np.ndarray:
+        """[row, 10], from int64 token ids: all the hypotheses, then all of each reference."""
         totals, _, jointly = _matches(words, references, self._bleu.max_ngram_order)
         own, others = totals[0, :, 0], totals[1:, :, 0]
         closest = (2 * np.abs(others - own) + (others > own)).argmin(0)  # of two equally close, the shorter

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from zst.errors import ZstError
 from zst.languages import Direction
-from zst.model_folder import IMPORTED, TRANSFORMER, ModelFolder
+from zst.model_folder import IMPORTED, STATISTICAL, TRANSFORMER, ModelFolder
 from zst.translate.decoding import Decoding, Engine, Translation
 from zst.vocab.vocabulary import Vocabulary
 
@@ -43,4 +43,8 @@ def _open_engine(model: ModelFolder, decoding: Decoding, counts: Vocabulary | No
         from zst.translate.neural import NeuralEngine
 
         return NeuralEngine(model, decoding, counts)
+    if model.kind == STATISTICAL:
+        from zst.translate.statistical import StatisticalEngine
+
+        return StatisticalEngine(model, decoding)  # it writes only words of the target side, so needs no mask
     raise ZstError(f"{model.path} holds a model of the unknown kind {model.kind!r}. Upgrade zst.")

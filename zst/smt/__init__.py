@@ -1,0 +1,1 @@
+"""Statistical translation: alignment, language models, phrase tables, the decoder and its tuning."""

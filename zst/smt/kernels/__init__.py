@@ -1,0 +1,1 @@
+"""The numba kernels of language models, phrase extraction and decoding."""

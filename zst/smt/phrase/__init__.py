@@ -1,0 +1,1 @@
+"""From aligned rows to a model that translates."""
