@@ -26,6 +26,7 @@ _KEEP = click.Choice([*map(str, DROPPING), UNKNOWN_LANGUAGE])
     "--exclude", type=options.PATH, multiple=True, help="Drop rows with a text of this test set. Repeatable."
 )
 @click.option("--dedupe", is_flag=True, help="Drop a pair that came before.")
+@click.option("--unaligned", is_flag=True, help="Drop a pair whose words do not align.")
 @click.option("--sum-reports", is_flag=True, help="Read reports, and write their sum.")
 @options.detector
 @options.jobs
@@ -69,8 +70,7 @@ def command(
             path and stack.enter_context(whole_file(path)) for path in (report, rejected)
         )
         denoiser = Denoiser(Rules(**rules))
-        for checked in map_rows(denoiser.check, blocks_of(files), layout, jobs):
-            kept, dropped = denoiser.split(checked)
+        for kept, dropped in denoiser.split(map_rows(denoiser.check, blocks_of(files), layout, jobs)):
             write(kept)
             if rejected_file:
                 rejected_file.write(dropped)

@@ -1,12 +1,13 @@
 """From a block of rows to the rows kept and the rows rejected."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from zst.denoise import filters
+from zst.denoise.checked import Checked
 from zst.denoise.counts import Counts
 from zst.denoise.languages import language_reasons, require_known
 from zst.denoise.reasons import UNKNOWN_LANGUAGE, Reason
@@ -25,13 +26,7 @@ class Rules:
     max_ratio: float | None = None
     exclude: tuple[Path, ...] = ()
     dedupe: bool = False
-
-
-class Checked(NamedTuple):
-    rows: Rows
-    reasons: np.ndarray
-    off_target: np.ndarray  # the target side's reason, whether it is kept or not
-    hashes: np.ndarray | None
+    unaligned: bool = False
 
 
 class Denoiser:
@@ -66,12 +61,23 @@ class Denoiser:
         dedupe = rules.dedupe and self._dropping[Reason.DUPLICATE]
         return Checked(rows, reasons, off_target, filters.pair_hashes(rows) if dedupe else None)
 
-    def split(self, checked: Checked) -> tuple[memoryview, memoryview]:
-        """The rows kept, and the others with their reasons."""
-        rows, reasons, off_target, hashes = checked
-        if hashes is not None:
-            left = np.flatnonzero(reasons == 0)
-            reasons[left[self._seen.add(hashes[left])]] = Reason.DUPLICATE
+    def split(self, blocks: Iterable[Checked]) -> Iterator[tuple[memoryview, memoryview]]:
+        """For each block the rows kept, and the others with their reasons."""
+        blocks = map(self._mark_duplicates, blocks)
+        if self._rules.unaligned and self._dropping[Reason.UNALIGNED]:
+            from zst.denoise.unaligned import mark_unaligned
+
+            blocks = mark_unaligned(blocks)
+        return map(self._split, blocks)
+
+    def _mark_duplicates(self, checked: Checked) -> Checked:
+        if checked.hashes is not None:
+            left = np.flatnonzero(checked.reasons == 0)
+            checked.reasons[left[self._seen.add(checked.hashes[left])]] = Reason.DUPLICATE
+        return checked
+
+    def _split(self, checked: Checked) -> tuple[memoryview, memoryview]:
+        rows, reasons, off_target, _ = checked
         self.counts.add_rows(rows, reasons, off_target)
         dropped = reasons > 0
         return joined(rows.lines.take(~dropped)), self._suffixes.append(

@@ -16,6 +16,7 @@ class Reason(IntEnum):
     LENGTH_RATIO = 7
     TEST_OVERLAP = 8
     DUPLICATE = 9
+    UNALIGNED = 10
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", "-")

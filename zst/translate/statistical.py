@@ -12,7 +12,7 @@ from zst.parallel import ordered_map
 from zst.smt.phrase.decoder import BEAM, LONGEST_SOURCE, Decoder
 from zst.smt.phrase.system import load_system, system_file
 from zst.smt.phrase.table import BACKWARD, LANGUAGE
-from zst.smt.phrase.tokens import GLUE, detokenize, tokenize
+from zst.smt.phrase.tokens import GLUE, capitalised, detokenize, tokenize
 from zst.translate.decoding import Decoding, Translation
 from zst.translate.parts import Cutter
 from zst.vocab.tokenizer import SPACE
@@ -79,9 +79,8 @@ class StatisticalEngine:
         if not options:
             return Translation("", None, (None, None))
         chosen = [paths[min(rank, len(paths) - 1)] for paths in options]
-        text = detokenize([token for tokens, _ in chosen for token in tokens])
-        if self._decoders[direction].system.capitals and text.partition(" ")[0].islower():
-            text = text[0].upper() + text[1:]
+        tokens = [token for own, _ in chosen for token in own]
+        text = detokenize(capitalised(tokens) if self._decoders[direction].system.capitals else tokens)
         score, *details = np.sum([scores for _, scores in chosen], 0).tolist()
         return Translation(text, score, tuple(details))
 

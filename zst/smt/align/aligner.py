@@ -14,9 +14,9 @@ from zst.smt.align.parameters import DIAGONAL, HMM, IBM1, IBM2, IBM3, IBM4, IBM5
 _symmetrize = Kernel("zst.smt.align.kernels.symmetrize", "symmetrize")
 # Each model's chain, with the iterations of each step.
 _CHAINS = {
-    "agree": {DIAGONAL: 3, HMM: 4},
-    "agree-ibm3": {DIAGONAL: 3, HMM: 4, IBM3: 1},  # the word model's
-    "fast": {DIAGONAL: 3},
+    "agree": {IBM1: 2, DIAGONAL: 1, HMM: 4},
+    "agree-ibm3": {IBM1: 2, DIAGONAL: 1, HMM: 4, IBM3: 1},  # the word model's
+    "fast": {IBM1: 1, DIAGONAL: 3},
     "ibm1": {IBM1: 5},
     "ibm2": {IBM1: 5, IBM2: 5},
     "hmm": {IBM1: 5, HMM: 5},

@@ -50,7 +50,17 @@ class FertileModel:
     def score(self, links: np.ndarray) -> np.ndarray:
         """Each sentence's log P(generated words, links | given words)."""
         scores = np.empty(len(self._starts))
-        _score(self.bitext.grid, self.way, self.kind, self._logs(), self._starts, self._space, links, scores)
+        _score(
+            self.bitext.grid,
+            self.way,
+            self.kind,
+            self._logs(),
+            self.parameters,
+            self._starts,
+            self._space,
+            links,
+            scores,
+        )
         return scores
 
     def _logs(self) -> Fertile:

@@ -12,7 +12,7 @@ _expect = Kernel("zst.smt.align.kernels.lexical", "expect")
 FLOOR = 1e-12
 _NULL = 0.15
 _TENSION = 4.0  # of the diagonal model
-_THRESHOLD = 0.25  # for a link that the ways agree on
+_THRESHOLD = 0.12  # for a link that the ways agree on
 _FAR = 20  # longer jumps share their counts
 
 
@@ -75,7 +75,8 @@ def normalise_lexicon(bitext: Bitext, way: int, counts: np.ndarray, stems: Stems
 
 def normalise_jumps(counts: np.ndarray) -> np.ndarray:
     """Far jumps are too few to count one by one, so they share a curve that falls with the distance."""
-    jumps, counts = np.arange(len(counts)) - len(counts) // 2, counts + 0.01
+    jumps = np.arange(len(counts)) - len(counts) // 2
+    counts = counts + 10 / (2 + np.abs(jumps - 1)) ** 2  # so that a few sentences rule no jump out
     for far in (jumps > _FAR, jumps < -_FAR):
         counts[far] = counts[far].sum() / jumps[far] ** 2 / max((1.0 / jumps[far] ** 2).sum(), FLOOR)
     return counts / counts.sum()

@@ -35,7 +35,7 @@ class Stems:
     def smooth(self, way: int, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """(c(e, f) + W t(stem of f | stem of e) p(f | its stem)) / (c(e) + W)"""
         pooled, given = np.bincount(self._pairs, counts) + self._granted, self._members[way]
-        pooled *= (_WEIGHT / (np.bincount(given, pooled) + _RARITY))[given]
+        pooled = pooled * (_WEIGHT / (np.bincount(given, pooled) + _RARITY))[given]
         return (counts + pooled[self._pairs] * self._shares[1 - way]) / (totals + _WEIGHT)[
             self._bitext.members[way]
         ]

@@ -49,7 +49,10 @@ def _lexicon(aligned: Aligned, way: int) -> Iterator[tuple[str, float]]:
     given = np.r_[bitext.members[way], np.full(len(made), len(names) - 1)]
     words = np.r_[bitext.members[1 - way], : len(made)]
     lexicon = aligned.fertile[way].parameters.lexicon if aligned.fertile else aligned.lexical.lexicon[:, way]
-    kept = np.flatnonzero(lexicon[: len(words)] >= _LEAST)
+    lexicon = (
+        lexicon[: len(words)] / np.bincount(given, lexicon[: len(words)])[given]
+    )  # smoothing holds some back
+    kept = np.flatnonzero(lexicon >= _LEAST)
     kept = kept[np.lexsort((-lexicon[kept], given[kept]))]
     for first, second, probability in zip(
         *(own[kept].tolist() for own in (given, words, lexicon)), strict=True

@@ -15,11 +15,11 @@ from zst.smt.phrase.tokens import key_of
 from zst.smt.phrase.words import word_entries
 
 Sentences = Sequence[Sequence[str]]
-_DISTORTION_LIMIT = 8
+_DISTORTION_LIMIT = 12
+# Where tuning starts: about the mean of where it ends for Sinhala, Tamil and English.
+_OWN = 1.6, 1.35, 0.6, 0.7, -0.9, 3.2, -0.1, -0.5, -0.9, -0.25, -2.5
 _WEIGHTS = {
-    "phrase": np.r_[
-        1.5, 1.3, 0.6, 0.7, -0.6, 2.4, 0, -0.5, -0.6, -0.2, -2.4, -0.23, [1.2] * 8, 1.8, 0.8, 0.4
-    ],
+    "phrase": np.r_[_OWN, -0.25, [1.25] * (2 * t.TURNS), 1.9, 0.85, 0.45],
     "word": np.zeros(t.FEATURES),
 }
 _WEIGHTS["word"][[t.BACKWARD, t.LANGUAGE, t.WORDS, t.DISTORTION]] = 1, 1, 1, -0.4

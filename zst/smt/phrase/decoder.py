@@ -20,7 +20,7 @@ _search = Kernel("zst.smt.kernels.search", "search")
 BEAM = 100
 LONGEST_SOURCE = 120  # words
 _OPTIONS = 20  # for each source phrase
-_LEAST_STEM, _STEM_SHARE = 5, 0.6
+_LEAST_STEM, _STEM_SHARE = 4, 0.4
 
 
 class Found(NamedTuple):
@@ -82,6 +82,9 @@ class Decoder:
             2 + np.searchsorted(system.table.sources[2:], phrases, side) for side in ("left", "right")
         )
         table = system.table.take(np.r_[:2, places_of(firsts, lasts - firsts)])
+        table = table._replace(
+            features=table.features.astype(np.float32), turns=table.turns.astype(np.float32)
+        )
         languages = weights[t.LANGUAGE :][: len(table.tokens)]
         scores = table.features @ weights[: t.OWN_FEATURES]
         estimates = scores + (self._language_scores(table, np.arange(len(scores) + 1), False) @ languages)

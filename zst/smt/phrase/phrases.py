@@ -12,7 +12,7 @@ _extract = Kernel("zst.smt.kernels.extract", "extract")
 _MOST_ENTRIES = 30  # for each source phrase
 _GUESSES = 3
 _DISCOUNT = 0.8
-_TURN_PRIOR = 2.0
+_TURN_PRIOR = 1.0
 
 
 def phrase_entries(text: ParallelText) -> t.Table:
@@ -105,7 +105,7 @@ def _word_logs(text: ParallelText, side: int) -> np.ndarray:
     loose = np.setdiff1d(np.arange(len(own)), text.links[side])
     places, given = np.r_[text.links[side], loose], np.r_[other[text.links[1 - side]] + 1, 0 * loose]
     pairs = Index().add(given << 32 | own[places])
-    shares = np.bincount(pairs)[pairs] / np.bincount(given)[given]
+    shares = (np.bincount(pairs)[pairs] - _DISCOUNT) / np.bincount(given)[given]
     return np.log10(np.bincount(places, shares) / np.bincount(places))
 
 

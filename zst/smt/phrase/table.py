@@ -43,7 +43,7 @@ def join_tables(tables: list[Table]) -> Table:
         table._replace(starts=table.starts + offset) for table, offset in zip(tables, offsets, strict=False)
     ]
     *columns, tokens = zip(*parts, strict=True)
-    types = np.int64, np.int32, np.int8, np.float32, np.float32
+    types = np.int64, np.int32, np.int8, np.float16, np.float16
     joint = (
         np.concatenate(column).astype(kind, copy=False) for column, kind in zip(columns, types, strict=True)
     )

@@ -63,5 +63,19 @@ class Casing:
         return [self._usual.get(word, word) for word in words[:1]] + list(words[1:])
 
 
+def capitalised(tokens: Sequence[str]) -> list[str]:
+    """With a capital for each sentence. A dot after a number or a short word, as in "ca. 3", may end none."""
+    tokens, opening = list(tokens), True
+    for number, token in enumerate(tokens):
+        if opening and token.islower():
+            tokens[number] = token[0].upper() + token[1:]
+        before = tokens[max(number - 1, 0)]
+        ends = token.strip(GLUE) in _SENTENCE_ENDS and (
+            token.strip(GLUE) != "." or (len(before) > 3 and before.isalpha())
+        )
+        opening = (ends and not token.endswith(GLUE)) or (opening and not any(map(str.isalnum, token)))
+    return tokens
+
+
 def _lowered(word: str) -> str:
     return word[0].lower() + word[1:]

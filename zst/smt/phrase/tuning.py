@@ -15,7 +15,7 @@ _ROUNDS, _PATHS = 3, 100
 _BATCH = 100  # sentences
 _STEPS, _RATE = 60, 0.03
 _SHARPNESS = 2.0  # of the distribution over a list
-_PULL = 10.0  # towards the starting weights, in sentences
+_PULL = 25.0  # towards the starting weights, in sentences
 
 
 def tune(

@@ -73,13 +73,21 @@ def expect(
 
 @kernel
 def score(
-    grid: Grid, way: int, kind: int, logs: Fertile, starts: Array, space: Array, links: Array, out: Array
+    grid: Grid,
+    way: int,
+    kind: int,
+    logs: Fertile,
+    counts: Fertile,
+    starts: Array,
+    space: Array,
+    links: Array,
+    out: Array,
 ) -> None:
-    """Each sentence's log P(generated words, links | given words)."""
+    """Each sentence's log P(generated words, links | given words). `counts` only gives the shapes."""
     for n in range(len(out)):
         for j in range(length_of(grid, 1 - way, n)):
             space[_PLACES, j] = links[side_of(grid, 1 - way).starts[n] + j] + 1
-        out[n] = _walk(grid, (n, way, starts[n]), kind, logs, logs, 0.0, space)
+        out[n] = _walk(grid, (n, way, starts[n]), kind, logs, counts, 0.0, space)
 
 
 @inlined
