@@ -1,5 +1,6 @@
 """Time whole processes, and print a table with each one's ratio to a peer from the same run."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -32,6 +33,10 @@ def data_folder() -> Path:
 
 def lines_of(path: Path) -> list[str]:
     return path.read_bytes().decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def records(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(lines_of(OUT / name), delimiter="\t"))
 
 
 def write_lines(name: str, lines: list[str], count: int | None = None) -> str:

@@ -3,13 +3,12 @@
 Usage: training.py [speed] [quality] [memory]
 """
 
-import csv
 import json
 import re
 import sys
 from statistics import fmean
 
-from timing import OUT, PEERS, data_folder, lines_of, run, write_lines
+from timing import OUT, PEERS, data_folder, lines_of, records, run, write_lines
 
 from zst import languages
 from zst.vocab.tokenizer import Tokenizer
@@ -20,10 +19,6 @@ MULTI30K = DATA / "multi30k"
 EOLE_PIECES = 11_200_000  # what Eole takes to reach 36.3 BLEU with the settings below
 EOLE_STEPS = 120
 TRAIN = "zst train --preset small --no-bridge --vocab vocab.tsv --valid valid.tsv --overwrite -j 1 train.tsv"
-
-
-def table(name: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(lines_of(OUT / name), delimiter="\t"))
 
 
 def prepare() -> None:
@@ -69,7 +64,7 @@ def eole_speed() -> float:
 def speed() -> None:
     prepare()
     run(f"rm -rf timed; {TRAIN} --max-steps {EOLE_STEPS} -o timed > log.tsv")
-    ours, theirs = fmean(float(line["tokens_per_second"]) for line in table("log.tsv")[3:]), eole_speed()
+    ours, theirs = fmean(float(line["tokens_per_second"]) for line in records("log.tsv")[3:]), eole_speed()
     print(f"target pieces a second: zst {ours:.0f}, Eole {theirs:.0f}, ratio {ours / theirs:.2f}")
 
 
@@ -80,7 +75,7 @@ def quality() -> None:
     run(
         f"zst pair --all {MULTI30K}/test.{{en,de,fr,cs}} | zst translate -m timed | zst score-otr -m timed > report"
     )
-    (bleu,) = (line["bleu"] for line in table("report") if line["src_lang"] == "supervised")
+    (bleu,) = (line["bleu"] for line in records("report") if line["src_lang"] == "supervised")
     print(
         f"{bleu} BLEU in {ours:.0f} CPU seconds; Eole's steps alone would take {theirs:.0f}, ratio {theirs / ours:.1f}"
     )

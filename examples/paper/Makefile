@@ -90,8 +90,8 @@ $(OUT)/table11.tsv: $(call reports,bilingual $(SYSTEMS),raw,plain)
 $(OUT)/table3.tsv $(OUT)/table5.tsv $(OUT)/table7.tsv $(OUT)/table9.tsv $(OUT)/table11.tsv: $(OUT)/table%.tsv:
 	python3 $(HERE)tables.py $* $(HUB) $^ > $@
 $(OUT)/table10.tsv: $(patsubst %.report,%.out,$(call reports,t-enc,raw clean,plain mask))
-	zst analyze split --detector langid --supervised $(HUB) --plot $(OUT)/split.png $^ | \
-	  awk -F'\t' 'NR == 1 || $$2 == "zero-shot"' > $@
+	cd $(OUT); zst analyze split --detector langid --supervised $(HUB) --plot split.png $(^F) | \
+	  awk -F'\t' 'NR == 1 || $$2 == "zero-shot"' > $(@F)
 
 ANALYZE = cd $(OUT)/models; zst analyze $* -m t-enc.raw -m t-enc.clean --mask-rule seen --plot ../$*.png
 $(OUT)/beam.png: ANALYZE += --detector langid --beams $(BEAMS)

@@ -20,7 +20,7 @@ from zst.translate.backend import Request
 from zst.translate.export_mask import exported_names, vocabulary_map
 from zst.vocab.tokenizer import BOS, UNK
 
-_BATCH_PIECES = {"cpu": 4096, "cuda": 65536}  # source pieces times the beam
+_BATCH_PIECES = {"cpu": 2048, "cuda": 65536}  # source pieces times the beam
 # Each mask needs a translator, with its own copy of the weights. The least recently used one makes room.
 _RESIDENT_BYTES, _MOST_RESIDENT = 2 << 30, 8
 

@@ -12,7 +12,7 @@ _expect = Kernel("zst.smt.align.kernels.lexical", "expect")
 FLOOR = 1e-12
 _NULL = 0.15
 _TENSION = 4.0  # of the diagonal model
-_THRESHOLD = 0.12  # for a link that the ways agree on
+_THRESHOLD = 0.2  # for a link that the ways agree on
 _FAR = 20  # longer jumps share their counts
 
 

@@ -10,7 +10,7 @@ from zst.smt.index import Index, Text
 from zst.smt.lm.ngrams import MARKS, UNKNOWN, Grams, estimate
 from zst.smt.phrase.tokens import GLUE, Casing, key_of
 
-_ORDERS = (4, 6, 3)  # of the language models, by stream
+_ORDERS = (5, 7, 3)  # of the language models, by stream
 _OWN_CLASSES = 400  # the commonest words; any other is known by its ending
 _ENDING = 2
 
