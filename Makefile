@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
@@ -25,3 +25,15 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The peers get an environment of their own, since they pin other versions of our libraries.
+PEERS ?= $(CURDIR)/benchmarks/out/peers
+BENCH ?= everything
+
+$(PEERS)/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check -c constraints.txt -r $<
+	touch $@
+
+bench: install $(PEERS)/installed
+	@PATH="$(BIN):$$PATH" PEERS=$(PEERS) python benchmarks/$(BENCH).py $(ARGS)

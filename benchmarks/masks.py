@@ -23,7 +23,7 @@ def scores(model: str, options: str, rows: str) -> dict[str, str]:
 
 
 def names_kept() -> float:
-    """The percentage of capitalised words and numbers, common to source and reference, that the output has."""
+    """Of the names and numbers that source and reference share, the percentage in the output."""
     rows = (
         [set(re.findall(r"[A-Z][A-Za-z]+|\d+", text)) for text in line.split("\t")[2:5]]
         for line in lines_of(OUT / "translated")

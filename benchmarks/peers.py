@@ -48,6 +48,29 @@ def sentencepiece_vocabulary(path, size):
             processor.encode(lines)
 
 
+def fast_align(path):
+    import systran_align
+
+    settings = {"favor_diagonal": True, "optimize_tension": True, "variational_bayes": True}
+    systran_align.generate_alignment_probabilities(path, "forward.probs", "backward.probs", **settings)
+    aligner = systran_align.Aligner("forward.probs", "backward.probs")
+    with open(path, encoding="utf-8") as file:
+        for line in file:
+            links = aligner.align(*(side.split() for side in line.split(" ||| ")))["alignments"]
+            print(*(f"{i}-{j}" for i, j in links))
+
+
+def kenlm_scores(path):
+    import kenlm
+
+    model = kenlm.Model(path)
+    for line in sys.stdin:
+        words = line.split()
+        print(
+            line[:-1], model.score(line), len(words) + 1, sum(word not in model for word in words), sep="\t"
+        )
+
+
 if __name__ == "__main__":
     sys.stdin.reconfigure(encoding="utf-8", newline="\n")
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -6,6 +6,7 @@ Usage: training.py [speed] [quality] [memory]
 import json
 import re
 import sys
+from pathlib import Path
 from statistics import fmean
 
 from timing import OUT, PEERS, data_folder, lines_of, records, run, write_lines
@@ -17,7 +18,9 @@ from zst.vocab.vocabulary import read_vocabulary
 DATA = data_folder()
 MULTI30K = DATA / "multi30k"
 EOLE_PIECES = 11_200_000  # what Eole takes to reach 36.3 BLEU with the settings below
-EOLE_STEPS = 120
+EOLE_STEPS = 60
+# Without such instructions bf16 is emulated, and far slower than float32.
+EOLE_PRECISION = "bf16" if "bf16" in Path("/proc/cpuinfo").read_text() else "fp32"
 TRAIN = "zst train --preset small --no-bridge --vocab vocab.tsv --valid valid.tsv --overwrite -j 1 train.tsv"
 
 
@@ -48,7 +51,7 @@ def eole_speed() -> float:
     training = {
         "model_path": "eole-model", "train_steps": EOLE_STEPS, "batch_type": "tokens", "batch_size": 2400,
         "normalization": "tokens", "optim": "adamw", "learning_rate": 0.02, "decay_method": "rsqrt",
-        "warmup_steps": 400, "compute_dtype": "bf16", "dropout": [0.0], "attention_dropout": [0.0],
+        "warmup_steps": 400, "compute_dtype": EOLE_PRECISION, "dropout": [0.0], "attention_dropout": [0.0],
         "label_smoothing": 0.1, "param_init_method": "normal", "param_init": 0.04, "num_workers": 0,
         "self_attn_backend": "pytorch", "bucket_size": len(rows),
     }  # fmt: skip
@@ -65,7 +68,9 @@ def speed() -> None:
     prepare()
     run(f"rm -rf timed; {TRAIN} --max-steps {EOLE_STEPS} -o timed > log.tsv")
     ours, theirs = fmean(float(line["tokens_per_second"]) for line in records("log.tsv")[3:]), eole_speed()
-    print(f"target pieces a second: zst {ours:.0f}, Eole {theirs:.0f}, ratio {ours / theirs:.2f}")
+    print(
+        f"target pieces a second: zst {ours:.0f}, Eole in {EOLE_PRECISION} {theirs:.0f}, ratio {ours / theirs:.2f}"
+    )
 
 
 def quality() -> None:
@@ -73,11 +78,13 @@ def quality() -> None:
     ours = run(f"rm -rf timed; {TRAIN} --train-tokens 3000000 -o timed > log.tsv").cpu_seconds
     theirs = EOLE_PIECES / eole_speed()
     run(
-        f"zst pair --all {MULTI30K}/test.{{en,de,fr,cs}} | zst translate -m timed | zst score-otr -m timed > report"
+        f'zst pair --all {MULTI30K}/test.{{en,de,fr,cs}} | awk \'$1 == "en" || $2 == "en"\' | '
+        "zst translate -m timed | zst score-otr -m timed > report"
     )
     (bleu,) = (line["bleu"] for line in records("report") if line["src_lang"] == "supervised")
     print(
-        f"{bleu} BLEU in {ours:.0f} CPU seconds; Eole's steps alone would take {theirs:.0f}, ratio {theirs / ours:.1f}"
+        f"{bleu} BLEU in {ours:.0f} CPU seconds; "
+        f"Eole's steps alone would take {theirs:.0f}, ratio {theirs / ours:.1f}"
     )
 
 
@@ -102,6 +109,10 @@ def memory() -> None:
             f"train {trained.seconds:.0f} s, {trained.megabytes:.0f} MB"
         )
     (OUT / name).unlink()
+    run(f"rm -rf timed; zst train --max-steps 1 --vocab hundred.vocab -o timed {write_lines(name, rows)}")
+    for count in (1, 8, 99):
+        masked = run(f"zst translate -m timed --mask {write_lines('targets.tsv', rows[::100][:count])}")
+        print(f"translate --mask into {count} languages: {masked.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

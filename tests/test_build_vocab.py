@@ -43,8 +43,8 @@ def test_pieces_and_counts_are_sentencepieces_own(corpus):
     assert counts.tolist() == np.bincount(ids, minlength=len(counts)).tolist()
     stock = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter([text for row in rows for text in row[2:]]), model_writer=stock, model_type="bpe",
-        vocab_size=600, character_coverage=1.0, minloglevel=2,
+        sentence_iterator=iter([text for row in rows for text in row[2:]]), model_writer=stock,
+        model_type="bpe", vocab_size=600, character_coverage=1.0, minloglevel=2,
     )  # fmt: skip
     theirs = sentencepiece.SentencePieceProcessor(model_proto=stock.getvalue()).encode(german)
     assert len(ids) < 1.1 * sum(map(len, theirs))

@@ -16,7 +16,7 @@ from zst.model_folder import open_model
 from zst.translate.decoding import Decoding
 from zst.translate.translator import Translator
 
-# How each family's own documentation asks for English to German: src_lang, the text's opening, the forced tag.
+# How each family is asked for English to German: src_lang, the text's opening, the forced tag.
 USAGE = {
     "m2m100": ("en", "", "__de__"),
     "nllb": ("eng_Latn", "", "deu_Latn"),

@@ -15,8 +15,8 @@ ROWS = [("fr", "de", FRENCH, GERMAN, text) for text in (GERMAN, FRENCH, ENGLISH,
     ("fr", "de", "12:45", "12:45", "12.45")
 ]
 HEADER = (
-    "src_lang tgt_lang n otr to_source to_others empty copy mixed undecided otr_low otr_high ref_otr otr_langid "
-    "bleu chrf"
+    "src_lang tgt_lang n otr to_source to_others empty copy mixed undecided otr_low otr_high ref_otr "
+    "otr_langid bleu chrf"
 )
 
 
@@ -39,7 +39,8 @@ def test_rows_get_their_language_and_verdict():
 def test_the_report_counts_the_verdicts():
     result = zst("score-otr", stdin=tsv(*ROWS))
     assert result.rows[0] == HEADER.split() and "tok:13a" in result.err and "py3langid-0.4.0" in result.err
-    # Wilson's interval for 4 of 6 is 30.00 to 90.32. langid calls all but the first row, and 12:45, not German.
+    # Wilson's interval for 4 of 6 is 30.00 to 90.32.
+    # langid calls all but the first row, and 12:45, not German.
     assert " ".join(result.rows[1][:14]) == (
         "fr de 6 66.67 16.67 16.67 33.33 16.67 0.00 16.67 30.00 90.32 0.00 83.33"
     )

@@ -86,7 +86,8 @@ def parse(code: str) -> str | None:
     code = code.replace("\ufeff", "").strip()
     if code.lower() in _NOT_LANGUAGES or not code.isascii() or not langcodes.tag_is_valid(code):
         return None
-    given = langcodes.Language.get(code).prefer_macrolanguage()
+    given = langcodes.Language.get(code)
+    given = given if given.language == "tw" else given.prefer_macrolanguage()  # NLLB has both Twi and Akan
     if not given.language or len(given.language) > 3:
         return None
     territory = None if given.territory == "XX" else given.territory  # mBART writes en_XX

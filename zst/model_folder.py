@@ -4,9 +4,10 @@ import fcntl
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,8 @@ def open_model(path: Path) -> ModelFolder:
         for name, size in manifest["files"].items():
             if not (path / name).is_file() or (path / name).stat().st_size != size:
                 raise ZstError(f"{path / name} is missing or truncated. Copy the model folder again.")
+        if manifest["checksum"] != _checksum(manifest):
+            raise ValueError("its checksum differs")
         return ModelFolder(
             path,
             manifest["kind"],
@@ -77,7 +80,7 @@ def open_model(path: Path) -> ModelFolder:
             [Direction(*pair) for pair in manifest["bridged"]],
             dict(manifest["training"]),
         )
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ZstError(
             f"{path / MANIFEST} is truncated or damaged ({type(error).__name__}: {error}). "
             "Copy the model folder again."
@@ -154,6 +157,7 @@ def publish(model: ModelFolder, write_files: Callable[[Path], None]) -> None:
             **{name: value for name, value in vars(model).items() if name != "path"},
             "files": {str(file.relative_to(staging)): file.stat().st_size for file in _files(staging)},
         }
+        manifest["checksum"] = _checksum(manifest)
         write_whole(staging / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
     finally:
         finish_publishing(model.path)
@@ -164,6 +168,8 @@ def finish_publishing(path: Path) -> None:
     staging = path / _NEXT
     if (staging / MANIFEST).exists():
         shutil.rmtree(path / EXPORT, ignore_errors=True)  # it may have been made for the old weights
+        for name in _listed_files(path):
+            (path / name).unlink(missing_ok=True)
         for file in _files(staging):
             if file != staging / MANIFEST:
                 target = path / file.relative_to(staging)
@@ -173,6 +179,22 @@ def finish_publishing(path: Path) -> None:
         os.utime(staging / MANIFEST)
         (staging / MANIFEST).replace(path / MANIFEST)
     shutil.rmtree(staging, ignore_errors=True)
+
+
+def _checksum(manifest: dict[str, Any]) -> int:
+    """Over the model's description, which every reader then trusts."""
+    return zlib.crc32(json.dumps([manifest[field.name] for field in fields(ModelFolder)[1:]]).encode())
+
+
+def _listed_files(path: Path) -> list[str]:
+    """Those of the model that is there now. Anything else in the folder is the user's."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return [
+            file.name
+            for file in path.iterdir()
+            if file.name in json.loads((path / MANIFEST).read_bytes())["files"]
+        ]
+    return []
 
 
 def _files(folder: Path) -> list[Path]:

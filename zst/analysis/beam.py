@@ -30,7 +30,7 @@ def sweep_beams(
     detector: Detector,
     counts: Vocabulary | None = None,
 ) -> Table:
-    """Each model, with the mask of `decoding` and without it. Loops are kept, as they are part of the finding."""
+    """Each model, with the mask of `decoding` and without it. Loops are part of the finding."""
     table: Table = []
     for model in models:
         groups = groups_of(samples, listed(samples, model, model.directions))

@@ -40,7 +40,7 @@ def systems_in_files(files: Sequence[tuple[str, Samples]]) -> list[System]:
 def systems_in_rows(
     samples: Samples, model: ModelFolder | None, decoding: Decoding, counts: Vocabulary | None = None
 ) -> list[System]:
-    """Columns 6 and 5. What the rows lack, the model adds: the baseline without its mask, the system with it."""
+    """Columns 6 and 5. What the rows lack, the model adds: unmasked as baseline, masked as system."""
     if _translations(samples) == 2:
         return [_column("column 6", samples, 1), _column("column 5", samples, 0)]
     if model is None:

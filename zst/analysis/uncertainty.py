@@ -102,7 +102,7 @@ def mass(
 def _texts(
     model: ModelFolder, samples: Samples, decoding: Decoding
 ) -> Iterator[tuple[str, Direction, list[str]]]:
-    """A third language is English where it can be, and its text is another row's reference where there is one."""
+    """The third language is English if it can be. Its text is another row's reference, if there is one."""
     known: dict[Direction, dict[str, str]] = {}
     for direction, own in samples.items():
         forwards = model.direction(direction)

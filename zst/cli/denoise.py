@@ -70,7 +70,8 @@ def command(
             path and stack.enter_context(whole_file(path)) for path in (report, rejected)
         )
         denoiser = Denoiser(Rules(**rules))
-        for kept, dropped in denoiser.split(map_rows(denoiser.check, blocks_of(files), layout, jobs)):
+        for checked in denoiser.settle(map_rows(denoiser.check, blocks_of(files), layout, jobs)):
+            kept, dropped = denoiser.split(checked)
             write(kept)
             if rejected_file:
                 rejected_file.write(dropped)

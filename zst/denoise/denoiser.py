@@ -30,7 +30,7 @@ class Rules:
 
 
 class Denoiser:
-    """`check` may run on several blocks at once. `split` takes them in order."""
+    """`check` may run on several blocks at once. `settle` takes them in order."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules, self._detector = rules, load_detector(rules.detector)
@@ -61,14 +61,14 @@ class Denoiser:
         dedupe = rules.dedupe and self._dropping[Reason.DUPLICATE]
         return Checked(rows, reasons, off_target, filters.pair_hashes(rows) if dedupe else None)
 
-    def split(self, blocks: Iterable[Checked]) -> Iterator[tuple[memoryview, memoryview]]:
-        """For each block the rows kept, and the others with their reasons."""
+    def settle(self, blocks: Iterable[Checked]) -> Iterator[Checked]:
+        """Add the reasons that depend on other rows."""
         blocks = map(self._mark_duplicates, blocks)
         if self._rules.unaligned and self._dropping[Reason.UNALIGNED]:
             from zst.denoise.unaligned import mark_unaligned
 
-            blocks = mark_unaligned(blocks)
-        return map(self._split, blocks)
+            return mark_unaligned(blocks)
+        return blocks
 
     def _mark_duplicates(self, checked: Checked) -> Checked:
         if checked.hashes is not None:
@@ -76,7 +76,8 @@ class Denoiser:
             checked.reasons[left[self._seen.add(checked.hashes[left])]] = Reason.DUPLICATE
         return checked
 
-    def _split(self, checked: Checked) -> tuple[memoryview, memoryview]:
+    def split(self, checked: Checked) -> tuple[memoryview, memoryview]:
+        """The rows kept, and the others with their reasons."""
         rows, reasons, off_target, _ = checked
         self.counts.add_rows(rows, reasons, off_target)
         dropped = reasons > 0

@@ -55,7 +55,7 @@ def naming_of(config: Any, tokenizer: Any, pieces: Sequence[str], hints: Hints) 
 
 
 def _tagged(tokenizer: Any, pieces: Sequence[str]) -> Naming:
-    """M2M100's __de__, NLLB's deu_Latn and mBART's de_DE: the source's by the text, the target's as a prefix."""
+    """M2M100's __de__, NLLB's deu_Latn and mBART's de_DE: beside the source, and as a prefix."""
     naming = Naming()
     for language, (code, number) in _tags(
         pieces, r"__(\w+)__|([a-z]{3}_[A-Z][a-z]{3})|([a-z]{2}_[A-Z]{2})"
@@ -93,7 +93,8 @@ def _prompted(config: Any, tokenizer: Any, pieces: Sequence[str], hints: Hints) 
         for language, (code, _) in tags.items():
             naming.add_target(language, before=tokenizer.encode(f"<2{code}>", add_special_tokens=False))
         return naming
-    names, prompt = {}, _PROMPT
+    names: dict[str, str] = {}
+    prompt = _PROMPT
     for task, settings in (getattr(config, "task_specific_params", None) or {}).items():
         codes, words = _TASK.fullmatch(task), _TASK_PREFIX.fullmatch(settings.get("prefix", ""))
         if codes and words and (src := languages.parse(codes[1])) and (tgt := languages.parse(codes[2])):

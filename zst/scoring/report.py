@@ -88,7 +88,7 @@ def supervised_among(
     """Those from or into `hub`, else those that `model` was trained on. None if neither is given."""
     if hub:
         return {d for d in directions if languages.base(hub) in map(languages.base, d)}
-    return model and listed(directions, model, model.directions)
+    return listed(directions, model, model.directions) if model else None
 
 
 def listed(directions: Iterable[Direction], model: ModelFolder, own: Collection[Direction]) -> set[Direction]:

@@ -75,7 +75,7 @@ def train_statistical(job: Job) -> ModelFolder:
 
 
 def _train(
-    ways: list[Direction], pairs: Pairs, valid: Pairs | None, further: list[Sentences], kind: str
+    ways: list[Direction], pairs: Pairs, valid: Pairs | None, further: Sequence[Sentences], kind: str
 ) -> list[System]:
     """Without `valid`, a stretch of the rows tunes the weights, and then goes back into the tables."""
 

@@ -30,7 +30,7 @@ def export_mask(
 
 
 def exported_names(model: ModelFolder, pieces: Sequence[str]) -> Sequence[str]:
-    """What CTranslate2 calls each piece. A model trained here uses ids, since its pieces may hold any text."""
+    """What CTranslate2 calls each piece. A model trained here uses ids, as its pieces may be any text."""
     return pieces if model.kind == IMPORTED else list(map(str, range(len(pieces))))
 
 

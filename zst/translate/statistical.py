@@ -37,10 +37,9 @@ class StatisticalEngine:
                 for d in model.directions
                 if d.src == direction.src and (d.tgt, direction.tgt) in model.directions
             ]
+            known = ", ".join(map(str, model.directions))
             remedy = f"Pass --pivot {hubs[0]}." if hubs else "Train it on such rows."
-            raise ZstError(
-                f"the model has no direction {direction}, only {', '.join(map(str, model.directions))}. {remedy}"
-            )
+            raise ZstError(f"the model has no direction {direction}, only {known}. {remedy}")
 
     def translate(
         self, directions: Sequence[Direction], texts: Sequence[str], nbest: int

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from zst.errors import ZstError
-from zst.languages import Direction
+from zst.languages import Direction, canonical
 from zst.model_folder import IMPORTED, STATISTICAL, TRANSFORMER, ModelFolder
 from zst.translate.decoding import Decoding, Engine, Translation
 from zst.vocab.vocabulary import Vocabulary
@@ -13,7 +13,7 @@ class Translator:
     def __init__(self, model: ModelFolder, decoding: Decoding, counts: Vocabulary | None = None) -> None:
         self.model, self.decoding = model, decoding
         self.engine = _open_engine(model, decoding, counts)
-        self._pivot = decoding.pivot and model.language(decoding.pivot)
+        self._pivot = decoding.pivot and model.language(canonical(decoding.pivot))
 
     def resolve(self, direction: Direction) -> Direction:
         """`direction` in the model's own codes. Raises if the model or its counts cannot serve it."""

@@ -47,8 +47,9 @@ def allowed_ids(
 def _column(vocabulary: Vocabulary, language: str) -> int:
     counted = [code for code, n in zip(vocabulary.languages, vocabulary.counts.sum(0), strict=True) if n]
     if (found := languages.closest(language, counted)) is None:
+        others = f", only for {', '.join(counted)}" if counted else ""
         raise ZstError(
-            f"the vocabulary has no counts for {language}{', only for ' * bool(counted)}{', '.join(counted)}. "
+            f"the vocabulary has no counts for {language}{others}. "
             "Count text in that language with zst build-vocab -m MODEL, and pass the result as --vocab."
         )
     return vocabulary.languages.index(found)

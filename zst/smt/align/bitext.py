@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 1 << 20
 
 
 class Grid(NamedTuple):
-    """Source word i and target word j of sentence n are the pair `cells[starts[n] + i * target length + j]`."""
+    """Words i and j of sentence n are the pair `cells[starts[n] + i * target length + j]`."""
 
     sides: tuple[Text, Text]
     cells: np.ndarray

@@ -39,7 +39,9 @@ class FertileModel:
 
     def expect(self, kind: int) -> Fertile:
         """Renew the links, and count for a model of `kind`."""
-        counts = Fertile(*map(np.zeros_like, self.parameters[:3]), np.zeros(self._sizes[kind != IBM3]))
+        counts = Fertile._make(
+            [*map(np.zeros_like, self.parameters[:3]), np.zeros(self._sizes[kind != IBM3])]
+        )
         order = self._generator.permutation(self.bitext.longest)
         _expect(
             self.bitext.grid, self.way, self.kind, kind, self._logs(), counts, self._starts, order,

@@ -25,15 +25,15 @@ class Accuracy(NamedTuple):
 
 
 def read_gold(path: Path, lengths: Sequence[tuple[int, int]]) -> Gold:
-    """A line for each of the first rows: `i-j` is sure and `ipj` possible. Places count from 1, unless one is 0."""
-    found, rows = {}, 0
-    for rows, line in enumerate(read_lines(path), 1):
+    """A line a row: `i-j` is sure and `ipj` possible. Places count from 1, unless one is 0."""
+    found: dict[Link, bool] = {}
+    for number, line in enumerate(read_lines(path), 1):
         for text in line.decode().split():
             if not (match := _LINK.fullmatch(text)):
                 raise ZstError(
-                    f"{path}:{rows}: {text[:40]!r} is not a link such as 1-2 or 1p2. Check --gold."
+                    f"{path}:{number}: {text[:40]!r} is not a link such as 1-2 or 1p2. Check --gold."
                 )
-            link = rows - 1, int(match[1]), int(match[3])
+            link = number - 1, int(match[1]), int(match[3])
             found[link] = found.get(link) or match[2] == "-"
     if not any(found.values()):
         raise ZstError(f"{path} has no sure link. Check --gold.")

@@ -24,7 +24,8 @@ class LexicalModel:
         sizes = [max(len(words), 1) for words in bitext.words]
         self.lexicon = np.empty((bitext.grid.nulls + max(sizes), 2), np.float32)  # [pair, way]
         self.lexicon[:] = 1 / sizes[1], 1 / sizes[0]
-        self.links: Links = tuple(np.full(len(side.words), -1, np.int32) for side in bitext.grid.sides[::-1])
+        source, target = (np.full(len(side.words), -1, np.int32) for side in bitext.grid.sides)
+        self.links: Links = target, source
         self.likelihoods = np.zeros(2)  # by way, before the last M-step
         self.counts = np.zeros(self.lexicon.shape)
 
@@ -104,7 +105,7 @@ def matrix_entries(bitext: Bitext, way: int) -> tuple[np.ndarray, ...]:
 
 
 def normalise_matrices(bitext: Bitext, way: int, counts: np.ndarray, over_given: bool) -> np.ndarray:
-    """Model 2's a(i | j, l, m) sums to one over the given places, and Model 3's d(j | i, l, m) over the others."""
+    """Model 2's a(i | j, l, m) sums to one over the given places i, and Model 3's d(j | i, l, m) over j."""
     starts, _, _, rows, columns = matrix_entries(bitext, way)
     groups, table = starts + (rows if over_given else columns), counts + FLOOR
     table[: len(groups)] /= np.bincount(groups, table[: len(groups)])[groups]

@@ -36,7 +36,7 @@ def split_rows(blocks: Iterable[Rows]) -> SplitRows:
                 if len(side[-1]) > MAX_WORDS:
                     raise rows.block.fault(
                         line,
-                        f"a side has over {MAX_WORDS} words. Split it, or drop it with zst denoise --max-length.",
+                        f"a side has over {MAX_WORDS} words. Split it, or use zst denoise --max-length.",
                     )
         for number, own in enumerate(rows.direction_ids.tolist(), len(split.lines)):
             split.members.setdefault(rows.directions[own], []).append(number)

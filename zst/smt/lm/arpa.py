@@ -47,7 +47,8 @@ def read_arpa(path: Path) -> tuple[list[Grams], Index]:
     ):
         raise ZstError(f"{path}:1: not an ARPA file: it has no \\data\\ section. {_REMEDY}")
     sizes = list(map(int, re.findall(rb"= *(\d+)", header[1])))
-    vocabulary, indexes, orders, place = Index(hashes_for(MARKS)), [], [], header.end() - 1
+    indexes: list[Index] = []
+    vocabulary, orders, place = Index(hashes_for(MARKS)), [], header.end() - 1
     for n, size in enumerate(sizes, 1):
         opening = data.find(b"\n\\%d-grams:" % n, place)
         start, place = data.find(b"\n", opening + 1) + 1, data.find(b"\n\\", opening + 1)

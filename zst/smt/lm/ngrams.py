@@ -60,7 +60,7 @@ def _count(text: Text, words: int, order: int) -> list[tuple[np.ndarray, ...]]:
     stream[text.starts[:-1] + 2 * sentences] = START
     stream[np.arange(len(text.words)) + 2 * text.owners() + 1] = text.words
     none, opening = np.zeros(words, np.int32), np.arange(words) == START
-    counted = [
+    counted: list[tuple[np.ndarray, ...]] = [
         (
             none,
             np.arange(words, dtype=np.int32),

@@ -99,9 +99,9 @@ class Decoder:
         spans[lacking, 0] = np.where(numeric[lacking, None], t.PASS_NUMBER, t.PASS_WORD) + [0, 1]
         openings = np.array([self._automaton.start(stream) for stream in range(len(languages))])
         return table, Options(
-            spans, scores[order], estimates[order].astype(np.float32), table.turns * weights[t.TURN : t.LANGUAGE],
-            table.starts, table.lengths, table.tokens, languages, openings, float(weights[t.DISTORTION]),
-            system.distortion_limit,
+            spans, scores[order], estimates[order].astype(np.float32),
+            table.turns * weights[t.TURN : t.LANGUAGE], table.starts, table.lengths, table.tokens,
+            languages, openings, float(weights[t.DISTORTION]), system.distortion_limit,
         )  # fmt: skip
 
     def _language_scores(self, table: t.Table, cuts: np.ndarray, whole: bool) -> np.ndarray:

@@ -12,7 +12,7 @@ SCORE, FUTURE = range(2)
 
 
 class Options(NamedTuple):
-    """The entries that a batch of sentences can use, best first for each source phrase, with weights applied."""
+    """The weighted entries that a batch of sentences can use, best first for each source phrase."""
 
     spans: np.ndarray  # [source word, length - 1]: the first entry of the phrase from there, and the end
     scores: np.ndarray

@@ -100,7 +100,7 @@ def _digits(words: list[str]) -> np.ndarray:
 
 
 def _word_logs(text: ParallelText, side: int) -> np.ndarray:
-    """For each word of a side, the log of its mean probability given the words that it is linked to, or NULL."""
+    """For each word of a side, the log of its mean probability given its linked words, or NULL."""
     own, other = (text.source.words, text.target.words)[:: -1 if side else 1]
     loose = np.setdiff1d(np.arange(len(own)), text.links[side])
     places, given = np.r_[text.links[side], loose], np.r_[other[text.links[1 - side]] + 1, 0 * loose]

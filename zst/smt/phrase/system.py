@@ -1,6 +1,7 @@
 """One direction's model, and its files."""
 
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,9 +36,16 @@ class System:
         for stream, orders in enumerate(self.language_models):
             for n, grams in enumerate(orders, 1):
                 arrays |= {f"lm{stream}.{n}.{name}": array for name, array in grams._asdict().items()}
-        write_whole(
-            path, safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
-        )
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        write_whole(path, safetensors.numpy.save(arrays | {"checksum": np.array([_checksum(arrays)])}))
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> int:
+    """The kernels trust every index in the arrays, so damage must not reach them."""
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].data, checksum)
+    return checksum
 
 
 def system_file(direction: Direction) -> str:
@@ -47,6 +55,8 @@ def system_file(direction: Direction) -> str:
 def load_system(path: Path) -> System:
     try:
         arrays = safetensors.numpy.load_file(path)
+        if arrays.pop("checksum") != _checksum(arrays):
+            raise ValueError("its checksum differs")
         notes = json.loads(arrays["notes"].tobytes())
         models = [
             [

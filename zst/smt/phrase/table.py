@@ -33,7 +33,7 @@ class Table(NamedTuple):
     tokens: np.ndarray  # [stream, place]: what each language model sees
 
     def take(self, which: np.ndarray) -> "Table":
-        return Table(*(part[which] for part in self[:-1]), self.tokens)
+        return Table._make([*(part[which] for part in self[:-1]), self.tokens])
 
 
 def join_tables(tables: list[Table]) -> Table:
@@ -47,7 +47,7 @@ def join_tables(tables: list[Table]) -> Table:
     joint = (
         np.concatenate(column).astype(kind, copy=False) for column, kind in zip(columns, types, strict=True)
     )
-    return Table(*joint, np.concatenate(tokens, 1).astype(np.int32))  # type: ignore[call-arg]
+    return Table._make([*joint, np.concatenate(tokens, 1).astype(np.int32)])
 
 
 def plain_entries(sources: np.ndarray, lengths: np.ndarray, tokens: np.ndarray) -> Table:

@@ -44,7 +44,7 @@ def _split(chunk: str) -> tuple[str, ...]:
 
 
 class Casing:
-    """A sentence's first word is learnt as it is written inside sentences, and gets its capital back later."""
+    """A sentence's first word is learnt as it is written inside sentences."""
 
     def __init__(self, sentences: Sequence[Sequence[str]]) -> None:
         inside = Counter(

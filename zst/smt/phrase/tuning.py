@@ -1,4 +1,4 @@
-"""Weights that raise expected BLEU on lists of best translations, and stay near those that they start from."""
+"""Weights that raise expected BLEU on lists of best translations, and stay near where they start."""
 
 from collections.abc import Sequence
 
@@ -29,17 +29,15 @@ def tune(
             owners, features, statistics = _lists(
                 decoder, sources[first:][:_BATCH], references[first:][:_BATCH]
             )
-            known = len(seen)
-            new = (
-                seen.add(
-                    (features @ np.sqrt(np.arange(2, 2 + len(start))) + 1e3 * (owners + first)).view(np.int64)
-                )
-                >= known
+            # A path that an earlier round found has the same features, and so the same mixture of them.
+            marks, known = (
+                features @ np.sqrt(np.arange(2, 2 + len(start))) + 1e3 * (owners + first),
+                len(seen),
             )
+            new = seen.add(marks.view(np.int64)) >= known
             lists.append((owners[new] + first, features[new], statistics[new]))
-        system.weights = _optimise(
-            *map(np.concatenate, zip(*lists, strict=True)), system.weights, start, free
-        )
+        owners, features, statistics = map(np.concatenate, zip(*lists, strict=True))
+        system.weights = _optimise(owners, features, statistics, system.weights, start, free)
 
 
 def _lists(
@@ -70,7 +68,7 @@ def _optimise(
     start: np.ndarray,
     free: np.ndarray,
 ) -> np.ndarray:
-    """Adam on log BLEU of the expected statistics. A weight moves in units of its feature's spread in a list."""
+    """Adam on log BLEU of the expected statistics. A weight's steps suit its feature's spread."""
     order = np.argsort(owners, kind="stable")
     _, firsts, owners, sizes = np.unique(
         owners[order], return_index=True, return_inverse=True, return_counts=True
@@ -97,7 +95,7 @@ def _optimise(
 
 
 def _log_bleu_gradient(totals: np.ndarray) -> np.ndarray:
-    """For the output's length, the references', the matches and the n-grams. The brevity penalty is rounded off."""
+    """By the two lengths, the matches and the n-grams. The brevity penalty's corner is rounded off."""
     length, wanted = totals[:2]
     short = (1 + np.tanh(50 * (1 - length / wanted))) / 2
     return np.r_[short * wanted / length**2, 0, 0.25 / totals[2:6], -0.25 / totals[6:]].astype(np.float32)
