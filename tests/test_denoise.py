@@ -68,7 +68,8 @@ def test_kept_and_rejected_rows_are_exactly_the_input(rows):
     denoiser = Denoiser(Rules(max_ratio=3, dedupe=True))
     (block,) = split_blocks([tsv(*rows).encode()], "rows")
     kept, rejected = (
-        Result(bytes(part), "") for part in denoiser.split(denoiser.check(parse_rows(block, Layout())))
+        Result(bytes(part), "")
+        for part in denoiser.split(*denoiser.settle([denoiser.check(parse_rows(block, Layout()))]))
     )
     assert Counter(map(tuple, kept.rows + [row[:-1] for row in rejected.rows])) == Counter(rows)
     remaining = iter(rows)

@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from shell import lines, refusal, zst
 
+from zst.detect import markup
 from zst.detect.detector import load_detector
 from zst.detect.identify import Identifier
 from zst.lines import Spans, read_lines
@@ -126,3 +127,9 @@ def test_threads_change_no_output(corpus):
     text = (corpus / "noisy.tsv").read_bytes() * 6
     for command in ("detect", "denoise"):
         assert zst(command, "-j", 1, stdin=text).data == zst(command, "-j", 3, stdin=text).data
+
+
+@given(st.lists(st.sampled_from([*" a.@<>%s&;{}$\\n/:-", "www.", "http://", "b.c", '<a b="c d">'])))
+def test_looking_for_markup_at_its_signs_finds_all_of_it(parts):
+    text = "".join(parts).encode()
+    assert markup.blanked(text) == markup._MARKUP.sub(lambda match: b" " * len(match[0]), text)

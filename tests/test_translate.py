@@ -7,6 +7,7 @@ from shell import ZST, lines, refusal, tsv, zst
 
 from zst.languages import Direction
 from zst.model_folder import open_model
+from zst.neural.hypotheses import Hypothesis
 from zst.translate.decoding import Decoding
 from zst.translate.translator import Translator
 
@@ -141,3 +142,26 @@ def test_a_typed_line_is_answered_before_the_next(model):
         for _ in range(2):
             print(ENGLISH, file=process.stdin, flush=True)
             assert process.stdout.readline() == GERMAN + "\n"
+
+
+def test_a_translation_that_loops_is_made_again_without_repeats(model, monkeypatch):
+    found = []
+    for keep in (True, False):
+        translator = Translator(open_model(model), Decoding(keep_loops=keep))
+        backend = translator.engine._backend
+        real = backend.search
+
+        def search(request, real=real):
+            return real(request) if request.strategy.no_repeat else [[Hypothesis([50, 51] * 30, -0.1)]]
+
+        monkeypatch.setattr(backend, "search", search)
+        found.append(translator.translate([Direction("en", "de")], [ENGLISH])[0][0].text)
+    assert found[0] != found[1] == GERMAN
+
+
+def test_translators_make_room_for_one_another(model, monkeypatch):
+    monkeypatch.setattr("zst.translate.ctranslate._MOST_RESIDENT", 1)
+    translator = Translator(open_model(model), Decoding("frequency"))
+    for target, expected in (("de", GERMAN), ("fr", FRENCH), ("de", GERMAN)):
+        assert translator.translate([Direction("en", target)], [ENGLISH])[0][0].text == expected
+    assert len(translator.engine._backend._translators) == 1

@@ -1,7 +1,9 @@
 """The parts of a text that are in no language: URLs, addresses, tags, placeholders and titles."""
 
 import re
+import string
 import unicodedata
+from collections.abc import Callable
 
 # Each repeat is bounded or anchored, so that a long line takes linear time.
 _MARKUP = re.compile(
@@ -18,7 +20,8 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGNS = re.compile(rb"[<&%{$@\\]")
+_SIGNS = re.compile(rb"[<&%{$\\@:wW](?:(?<![:wW])|(?<=:)//|(?<=[wW])[wW][wW]\.)")  # all markup has one
+_ADDRESS = (string.ascii_letters + string.digits + "_.+-").encode()
 # The small words of an English title stand between its capitals: Lord of the Rings.
 _TITLE = re.compile(
     rb"(\b[A-Z][\w'.:]{0,30})(?: (?:of|the|and|an?|in|on|at|to|for|with|from|by|is)){1,3}(?= [A-Z])"
@@ -31,15 +34,24 @@ def without_titles(text: bytes) -> bytes:
 
 def blanked(text: bytes) -> bytes:
     """With spaces in place of its markup, so that every other byte stays where it was."""
-    return _MARKUP.sub(lambda match: b" " * len(match[0]), text) if _may_have_markup(text) else text
+    return _replaced(text, lambda size: b" " * size)
 
 
 def tidied(text: bytes) -> bytes:
     """Without markup, and with accents composed."""
-    text = _MARKUP.sub(b" ", text) if _may_have_markup(text) else text
+    text = _replaced(text, lambda _: b" ")
     return text if text.isascii() else unicodedata.normalize("NFC", text.decode()).encode()
 
 
-def _may_have_markup(text: bytes) -> bool:
-    """This is far quicker than the search itself."""
-    return bool(_SIGNS.search(text)) or b"://" in text or b"www." in text.lower()
+def _replaced(text: bytes, filling: Callable[[int], bytes]) -> bytes:
+    """As `_MARKUP.sub`, but far quicker, since it tries only where there is a sign."""
+    parts, done = [], 0
+    for sign in _SIGNS.finditer(text):
+        start = sign.start()
+        if text[start] in b"@:":
+            before = text[max(start - 64, 0) : start]
+            start -= len(before) - len(before.rstrip(_ADDRESS))
+        if start >= done and (match := _MARKUP.match(text, start)):
+            parts += text[done:start], filling(match.end() - start)
+            done = match.end()
+    return b"".join([*parts, text[done:]])
