@@ -90,4 +90,5 @@ def zst(context: click.Context) -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin at start-up
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # torch's spin for long, on a core that make -j needs
     zst(prog_name="zst")

@@ -15,9 +15,11 @@ class Strategy:
     nbest: int = 1
     length_penalty: float = 1.0  # a score is the log-probability over the length to this power
     no_repeat: int = 0  # if above 0, no run of so many pieces may come twice
+    length_class: int = _LENGTH_CLASS  # wider ones make fewer batches, whose sources share a length limit
 
 
-GREEDY = Strategy()
+# For training and validation, where a young model runs every batch to its limit.
+GREEDY = Strategy(length_class=32)
 
 
 class Hypothesis(NamedTuple):
@@ -30,12 +32,14 @@ def length_limit(source_length: int) -> int:
     return 3 * -(-source_length // _LENGTH_CLASS) * _LENGTH_CLASS + 12
 
 
-def length_classes(lengths: np.ndarray, most_pieces: int) -> Iterator[tuple[np.ndarray, int]]:
+def length_classes(
+    lengths: np.ndarray, most_pieces: int, width: int = _LENGTH_CLASS
+) -> Iterator[tuple[np.ndarray, int]]:
     """Batches of sources of like length, each with its `length_limit`."""
     order = np.argsort(lengths, kind="stable")
-    ceilings = -(-lengths[order] // _LENGTH_CLASS) * _LENGTH_CLASS
+    ceilings = -(-lengths[order] // width) * width
     for ceiling in np.unique(ceilings).tolist():
         members = order[ceilings == ceiling]
         count = min(-(-len(members) * ceiling // most_pieces), len(members)) or 1
         for batch in np.array_split(members, count):
-            yield batch, length_limit(ceiling)
+            yield batch, length_limit(int(lengths[batch[-1]]))

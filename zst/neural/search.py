@@ -1,5 +1,8 @@
 """Batched beam search with a key-value cache. It makes the choices that CTranslate2 makes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,6 +11,8 @@ from zst.neural.batches import frame_sources, to_device
 from zst.neural.hypotheses import GREEDY, Hypothesis, Strategy, length_classes
 from zst.neural.transformer import Transformer
 from zst.vocab.tokenizer import EOS, Sentences
+
+_WORTH_SHARING = 1 << 14  # numbers in a step's states; on fewer, threads mostly wait for one another
 
 
 @torch.no_grad()
@@ -25,13 +30,26 @@ def search(
     output = model.embedding.weight[ids]
     found: list[list[Hypothesis]] = [[] for _ in tag_ids]
     most = (1 << 16 if device.type == "cuda" else 1 << 12) // strategy.beam
-    for batch, limit in length_classes(sources.lengths, most):
+    for batch, limit in length_classes(sources.lengths, most, strategy.length_class):
         framed = frame_sources(sources.take(batch), tag_ids[batch], model.shape.tags)
         source, first = (to_device(array, device) for array in framed)
-        results = _beam_search(model, source, first, ids, output, strategy, limit)
+        with (
+            _one_thread() if len(batch) * strategy.beam * output.shape[1] < _WORTH_SHARING else nullcontext()
+        ):
+            results = _beam_search(model, source, first, ids, output, strategy, limit)
         for place, hypotheses in zip(batch.tolist(), results, strict=True):
             found[place] = sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)
     return found
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _beam_search(

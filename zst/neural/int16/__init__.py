@@ -15,13 +15,14 @@ from zst.native import Kernel
 from zst.neural.int16.layout import Scratch, scratch
 
 _multiply = Kernel(f"{__name__}.kernels", "multiply")
+_WORTH_SHARING = 1 << 23  # multiplications; fewer are done before another thread would start
 _NO_BIAS = np.zeros(0, np.float32)
 
 
 def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """a @ b + bias, on torch's threads. The result is the same for any number of them."""
     result = torch.empty(a.shape[0], b.shape[1])
-    threads = torch.get_num_threads()
+    threads = torch.get_num_threads() if result.numel() * len(b) > _WORTH_SHARING else 1
     added = _NO_BIAS if bias is None else bias.detach().numpy()
     arguments = (*_stored(a), *_stored(b), added, result.numpy(), _scratch(threads), np.zeros(1, np.int64))
     _multiply.on_openmp_threads(torch._C.__file__, threads, *arguments)
