@@ -207,3 +207,7 @@ def test_an_output_that_is_an_input_is_refused(tmp_path):
         assert process.wait() == 1
     assert "not a zst model" in refusal("train", "rows", "-o", ".", "--overwrite", cwd=tmp_path)
     assert (tmp_path / "rows").read_text() == CLEAN and len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_file_whose_lines_end_with_cr_alone_is_refused():
+    assert "CR alone" in refusal("detect", stdin="Guten Morgen\rGute Nacht\r")

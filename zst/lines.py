@@ -105,6 +105,8 @@ def split_blocks(chunks: Iterable[bytes], name: str) -> Iterator[Block]:
         block = _checked(b"".join((rest, memoryview(chunk)[:end])), name, line)
         rest, line = chunk[end:], line + len(block.lines.ends)
         yield block
+    if line == 1 and rest.endswith(b"\r") and rest.count(b"\r") > 1:
+        raise ZstError(f"{name}:1: the lines end with CR alone. Convert them with tr '\\r' '\\n'.")
     if rest and (line, rest) != (1, codecs.BOM_UTF8):
         yield _checked(rest + b"\n", name, line)
 
