@@ -13,6 +13,7 @@ Array = np.ndarray
 _IMPOSSIBLE = -50.0  # for each word too many; finite, so that a climb can leave such an alignment
 _LEAST_GAIN = math.log(1e-4)  # in the lexicon, for a neighbour to be tried
 _MOST_SWEEPS = 6
+_LONGEST_CLIMB = 100  # words; a climb takes cubic time, so a longer pair keeps its links
 _PLACES, _FERTILITY, _FIRST, _NEXT, _TAKEN = range(5)  # the rows of `space`
 
 
@@ -33,7 +34,7 @@ def expect(
         own, sentence = links[side_of(grid, 1 - way).starts[n] :], (n, way, starts[n])
         for j in range(length):
             places[j] = own[j] + 1
-        if not kind:
+        if not kind or max(length, width) > _LONGEST_CLIMB:
             _walk(grid, sentence, counted_kind, logs, counts, 1.0, space)
             continue
         best, total, counting = _walk(grid, sentence, kind, logs, counts, 0.0, space), 1.0, False
