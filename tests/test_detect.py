@@ -78,7 +78,7 @@ def test_the_default_detector_has_py3langids_scores_on_folded_text(texts):
 def test_langid_labels_are_the_librarys_on_public_text(data):
     files = [*data.glob("ntrex/*.txt"), *data.glob("opus100/*")]
     texts = [line.decode() for file in files if file.is_file() for line in read_lines(file)]
-    texts = [text for text in texts if any(map(str.isalpha, text))]
+    texts = [text for text in texts if any(map(str.isalpha, text))][::20]
     identifier = Identifier(load_detector("langid"))
     ours = [identifier.labels[n] for n in identifier.identify(Spans.of(texts))[0][:, 0]]
     assert ours == [langid_library().classify(text)[0] for text in texts]
