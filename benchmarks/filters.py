@@ -34,18 +34,17 @@ def german_rows() -> list[str]:
 
 def detect() -> None:
     lines = mixed_lines()
-    for count in (1000, MILLION):
-        name = write_lines("lines", lines, count)
-        one = run(f"zst detect -j 1 {name}", 3)
-        report(f"`detect -j 1`, {count:,} lines", one, "pycld2 loop", run(f"{PEER} cld2_detect < {name}", 3))
+    name = write_lines("lines", lines, MILLION)
+    one = run(f"zst detect -j 1 {name}", 3)
+    report("`detect -j 1`, 1,000,000 lines", one, "pycld2 loop", run(f"{PEER} cld2_detect < {name}", 2))
     report("`detect -j 2`, the same", run("zst detect -j 2 lines", 3), "`-j 1`", one)
-    name = write_lines("some", lines, 200_000)
+    name = write_lines("some", lines, 100_000)
     ours = run(f"zst detect -j 1 --detector langid {name}", 3)
     report(
-        "`detect -j 1 --detector langid`, 200,000 lines",
+        "`detect -j 1 --detector langid`, 100,000 lines",
         ours,
         "langid loop",
-        run(f"{PEER} langid_detect < some"),
+        run(f"OPENBLAS_NUM_THREADS=1 {PEER} langid_detect < some"),
     )
 
 
@@ -53,7 +52,7 @@ def denoise() -> None:
     rows = german_rows()
     name = write_lines("rows", rows, MILLION)
     one = run(f"zst denoise -j 1 {name}", 3)
-    report("`denoise -j 1`, 1,000,000 rows", one, "pycld2 loop", run(f"{PEER} cld2_denoise < {name}", 3))
+    report("`denoise -j 1`, 1,000,000 rows", one, "pycld2 loop", run(f"{PEER} cld2_denoise < {name}", 2))
     run("cut -f 3 rows > rows.en; cut -f 4 rows > rows.de; rm -f kept.*")
     step = {"inputs": ["rows.en", "rows.de"], "outputs": ["kept.en", "kept.de"]}
     step["filters"] = [{"Cld2Filter": {"languages": ["en", "de"]}}]
@@ -66,7 +65,7 @@ def denoise() -> None:
 def score_otr() -> None:
     report("`zst --help`", run("zst --help", 5))
     name, reference = DATA / "llm-output/Llama-2-13b-chat-0shot-baseline.de", DATA / GERMAN[2][1]
-    loop = f"{PEER} langid_detect < {name}"
+    loop = f"OPENBLAS_NUM_THREADS=1 {PEER} langid_detect < {name}"
     report("`score-otr`, 1,012 lines", run(f"zst score-otr -t de {name}", 5), "langid loop", run(loop, 3))
     ours = run(f"zst score-otr -t de --ref {reference} {name}", 5)
     both = f"{loop}; {PEERS}/sacrebleu {reference} -m bleu chrf < {name}"
