@@ -14,7 +14,7 @@ LINES = (1000, 20_000, 200_000)
 
 
 def row(job: str, sizes, prepare, ours: str, peer: str = "", theirs: str = "") -> None:
-    """`prepare(size)` writes the input. A cell has seconds, peak MB, and how many times as fast as the peer."""
+    """`prepare(size)` writes the input. A cell has seconds, peak MB, and the speed as a ratio to the peer."""
     cells = []
     for size in sizes:
         prepare(size)
@@ -45,7 +45,7 @@ def filters() -> None:
     sides = writer(
         **{code: [line.split("\t")[column] for line in rows] for code, column in (("en", 2), ("de", 3))}
     )
-    loop = "import sys; [print('en', 'de', a[:-1], b, sep='\\t', end='') for a, b in zip(open('en'), open('de'))]"
+    loop = "[print('en', 'de', a[:-1], b, sep='\\t', end='') for a, b in zip(open('en'), open('de'))]"
     row("`pair`", LINES, sides, "zst pair en=en de=de", "Python loop", f'{PEERS}/python -c "{loop}"')
     row(
         "`detect`",
@@ -108,7 +108,8 @@ def odd() -> None:
         "pycld2",
         f"{PEER} cld2_denoise < rows",
     )
-    both = f"cut -f 4 rows > ref; cut -f 5 rows > hyp; {PEER} cld2_detect < hyp; {PEERS}/sacrebleu ref -m bleu chrf < hyp"
+    both = "cut -f 4 rows > ref; cut -f 5 rows > hyp; "
+    both += f"{PEER} cld2_detect < hyp; {PEERS}/sacrebleu ref -m bleu chrf < hyp"
     row("`score-otr`, 100 directions", (10_000,), many, "zst score-otr rows", "pycld2, sacrebleu", both)
     chinese = lines_of(DATA / "flores200/zho_Hans.devtest")
     both = f"{PEER} cld2_detect < hyp; {PEERS}/sacrebleu ref -tok zh -m bleu chrf < hyp"
@@ -124,7 +125,8 @@ def odd() -> None:
 
 
 def python(call: str) -> str:
-    return f"{sys.executable} -c \"from zst import api; L = lambda name: open(name, newline='\\n').readlines(); api.{call}\""
+    reader = "L = lambda name: open(name, newline='\\n').readlines()"
+    return f'{sys.executable} -c "from zst import api; {reader}; api.{call}"'
 
 
 def functions() -> None:

@@ -69,7 +69,7 @@ def speed() -> None:
     run(f"rm -rf timed; {TRAIN} --max-steps {EOLE_STEPS} -o timed > log.tsv")
     ours, theirs = fmean(float(line["tokens_per_second"]) for line in records("log.tsv")[3:]), eole_speed()
     print(
-        f"target pieces a second: zst {ours:.0f}, Eole in {EOLE_PRECISION} {theirs:.0f}, ratio {ours / theirs:.2f}"
+        f"pieces a second: zst {ours:.0f}, Eole in {EOLE_PRECISION} {theirs:.0f}; {ours / theirs:.2f} times"
     )
 
 

@@ -55,7 +55,7 @@ def score_otr(
 def denoise(
     sources: Iterable[str], targets: Iterable[str], src_lang: str, tgt_lang: str, **rules: Any
 ) -> list[str | None]:
-    """For each pair the reason to drop it, or None. `rules` are the command's options, such as `dedupe=True`."""
+    """For each pair the reason to drop it, or None. `rules` are options, such as `dedupe=True`."""
     from zst.denoise.denoiser import Denoiser, Rules
     from zst.denoise.reasons import DROPPING
 
