@@ -45,7 +45,8 @@ def tidied(text: bytes) -> bytes:
 
 def _replaced(text: bytes, filling: Callable[[int], bytes]) -> bytes:
     """As `_MARKUP.sub`, but far quicker, since it tries only where there is a sign."""
-    parts, done = [], 0
+    parts: list[bytes] = []
+    done = 0
     for sign in _SIGNS.finditer(text):
         start = sign.start()
         if text[start] in b"@:":

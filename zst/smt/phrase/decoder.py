@@ -20,7 +20,9 @@ _search = Kernel("zst.smt.kernels.search", "search")
 BEAM = 100
 LONGEST_SOURCE = 120  # words
 _OPTIONS = 20  # for each source phrase
-_LEAST_STEM, _STEM_SHARE = 4, 0.4
+_LEAST_STEM = 4
+# The share of a word that its stem must be. A word in ASCII may well be of use as it is, so it needs more.
+_STEM_SHARES = {False: 0.4, True: 0.7}
 
 
 class Found(NamedTuple):
@@ -68,7 +70,9 @@ class Decoder:
             (len(commonprefix([key, word])), -abs(len(word) - len(key)), word) for word in near
         )
         return (
-            self._numbers[word] if shared >= max(_LEAST_STEM, _STEM_SHARE * max(len(key), len(word))) else -1
+            self._numbers[word]
+            if shared >= max(_LEAST_STEM, _STEM_SHARES[key.isascii()] * max(len(key), len(word)))
+            else -1
         )
 
     def _options(self, source: Text, numeric: np.ndarray) -> tuple[t.Table, Options]:
