@@ -85,9 +85,11 @@ def test_sigterm_saves_and_a_second_run_meanwhile_is_refused(command, whole, tmp
     with started(*command, "-o", tmp_path) as process:
         read_to(process, 7)
         process.send_signal(signal.SIGSTOP)
-        assert "another zst train" in refusal(*command, "-o", tmp_path)
-        process.terminate()
-        process.send_signal(signal.SIGCONT)
+        try:
+            assert "another zst command" in refusal(*command, "-o", tmp_path)
+        finally:
+            process.terminate()
+            process.send_signal(signal.SIGCONT)
         assert process.wait() == 143
     assert_resumes_to(command, tmp_path, whole)
 
