@@ -166,7 +166,7 @@ def test_each_model_aligns_and_writes_tables_that_sum_to_one(name, tmp_path):
     )
     result = zst("align", "--model", name, "--tables", tmp_path, stdin=given)
     assert [line.rpartition("\t")[0] for line in result.lines] == given.splitlines()
-    assert result.column(-1)[-3:] == ["", "", "0-0 1-1"] and "1-2" in result.column(-1)[3].split()
+    assert result.column(-1)[-3:] == ["", "", "0-0 1-1"] and result.column(-1)[6] == "0-0 1-1 2-2"
     for table in ("lexicon", "fertility"):
         lines = [line.split("\t") for line in (tmp_path / f"{table}.tsv").read_text().splitlines()]
         total = sum(float(line[4]) for line in lines if line[:3] == ["de", "en", "buch"])
