@@ -189,11 +189,8 @@ def _checksum(manifest: dict[str, Any]) -> int:
 def _listed_files(path: Path) -> list[str]:
     """Those of the model that is there now. Anything else in the folder is the user's."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return [
-            file.name
-            for file in path.iterdir()
-            if file.name in json.loads((path / MANIFEST).read_bytes())["files"]
-        ]
+        names = json.loads((path / MANIFEST).read_bytes())["files"]
+        return [file.name for file in path.iterdir() if file.name in names]
     return []
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from zst.errors import ZstError
 from zst.languages import Direction
 from zst.rows import HYP, REF, SRC, Rows
+from zst.scoring.report import summary_groups
 
 Table = list[dict[str, object]]
 
@@ -46,9 +47,5 @@ def groups_of(
     directions: Collection[Direction], supervised: Collection[Direction] | None
 ) -> dict[tuple[str, str], list[Direction]]:
     """Each direction alone, then the groups of `score-otr`'s report, under its names for them."""
-    groups: dict[tuple[str, str], list[Direction]] = {direction: [direction] for direction in directions}
-    if supervised is not None:
-        groups["supervised", "*"] = [direction for direction in directions if direction in supervised]
-        groups["zero-shot", "*"] = [direction for direction in directions if direction not in supervised]
-    groups["all", "*"] = list(directions)
-    return {name: members for name, members in groups.items() if members}
+    alone: dict[tuple[str, str], list[Direction]] = {direction: [direction] for direction in directions}
+    return alone | summary_groups(directions, supervised)

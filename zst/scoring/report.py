@@ -57,13 +57,9 @@ class Report:
         for target in sorted({direction.tgt for direction in own}):
             if len(members := [line for direction, line in own.items() if direction.tgt == target]) > 1:
                 groups["*", target] = members
-        if supervised is not None:
-            groups["supervised", "*"] = [line for direction, line in own.items() if direction in supervised]
-            groups["zero-shot", "*"] = [
-                line for direction, line in own.items() if direction not in supervised
-            ]
-        groups["all", "*"] = list(own.values())
-        return [*own.values(), *(_mean(*names, members) for names, members in groups.items() if members)]
+        for names, directions in summary_groups(own, supervised).items():
+            groups[names] = [own[direction] for direction in directions]
+        return [*own.values(), *(_mean(*names, members) for names, members in groups.items())]
 
     def signature(self, detector: Detector) -> dict[str, str]:
         signature = {"zst": __version__, "detector": f"{detector.name}|model:{detector.signature}"}
@@ -80,6 +76,18 @@ class Report:
                 name: " ".join(dict.fromkeys(own)) for name, own in zip(("bleu", "chrf"), signed, strict=True)
             }
         return signature
+
+
+def summary_groups(
+    directions: Collection[Direction], supervised: Collection[Direction] | None
+) -> dict[tuple[str, str], list[Direction]]:
+    """The directions of each closing line of a report, by its first two columns. None is empty."""
+    groups: dict[tuple[str, str], list[Direction]] = {}
+    if supervised is not None:
+        groups["supervised", "*"] = [direction for direction in directions if direction in supervised]
+        groups["zero-shot", "*"] = [direction for direction in directions if direction not in supervised]
+    groups["all", "*"] = list(directions)
+    return {name: members for name, members in groups.items() if members}
 
 
 def supervised_among(

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from zst.native.compiler import kernel, reordering
+from zst.native.compiler import kernel
 from zst.native.intrinsics import take_ticket
+from zst.native.vectors import add_scaled, dot
 
 Array = np.ndarray
 
@@ -34,14 +35,14 @@ def attend(
                 own = weights[at : at + seen]
                 top, total = np.float32(-np.inf), np.float32(0)
                 for j in range(len(own)):
-                    own[j] = scale * _dot(queries[row], column, memory[start + j], value - width, head)
+                    own[j] = scale * dot(queries[row], column, memory[start + j], value - width, len(head))
                     top = max(top, own[j])
                 for j in range(len(own)):
                     own[j] = math.exp(own[j] - top)
                     total += own[j]
                 for j in range(len(own)):
                     own[j] *= np.float32(1) / total
-                    _add(out[row], column, own[j], memory[start + j], value, head)
+                    add_scaled(out[row], column, own[j], memory[start + j], value, len(head))
                 at += length
 
 
@@ -62,25 +63,11 @@ def attend_backward(
             for row in range(first, first + places[n, 1]):
                 seen = row - first + 1 if causal else length
                 own, gradient = weights[at : at + seen], of_out[row]
-                mean = _dot(gradient, column, out[row], column, head)
+                mean = dot(gradient, column, out[row], column, len(head))
                 for j in range(len(own)):
                     other, of_other = memory[start + j], of_memory[start + j]
-                    of_score = scale * own[j] * (_dot(gradient, column, other, value, head) - mean)
-                    _add(of_other, value, own[j], gradient, column, head)
-                    _add(of_other, value - width, of_score, queries[row], column, head)
-                    _add(of_queries[row], column, of_score, other, value - width, head)
+                    of_score = scale * own[j] * (dot(gradient, column, other, value, len(head)) - mean)
+                    add_scaled(of_other, value, own[j], gradient, column, len(head))
+                    add_scaled(of_other, value - width, of_score, queries[row], column, len(head))
+                    add_scaled(of_queries[row], column, of_score, other, value - width, len(head))
                 at += length
-
-
-@reordering
-def _dot(a: Array, i: int, b: Array, j: int, head: tuple) -> float:
-    total = np.float32(0)
-    for n in range(len(head)):
-        total += a[np.uint64(i + n)] * b[np.uint64(j + n)]
-    return total
-
-
-@reordering
-def _add(target: Array, i: int, factor: float, source: Array, j: int, head: tuple) -> None:
-    for n in range(len(head)):
-        target[np.uint64(i + n)] += factor * source[np.uint64(j + n)]

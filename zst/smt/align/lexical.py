@@ -29,9 +29,9 @@ class LexicalModel:
         self.likelihoods = np.zeros(2)  # by way, before the last M-step
         self.counts = np.zeros(self.lexicon.shape)
 
-    def train(self, kind: int, iterations: int, positions: Positions | None = None) -> None:
+    def train(self, kind: int, iterations: int) -> None:
         """`kind` takes over the lexicon."""
-        self.kind, self.positions = kind, positions or self._first_positions(kind)
+        self.kind, self.positions = kind, self._first_positions(kind)
         for _ in range(iterations):
             counts = self.expect()
             for way in range(2):

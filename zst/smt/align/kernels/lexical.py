@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from zst.native.compiler import inlined, kernel, reordering
+from zst.native.compiler import inlined, kernel
+from zst.native.vectors import add_scaled, dot
 from zst.smt.align.bitext import Grid
 from zst.smt.align.parameters import DIAGONAL, HMM, IBM2, Positions
 from zst.smt.index import Text
@@ -168,7 +169,7 @@ def _forward_backward(
         sums[:width] = 0
         for k in range(width):
             if before[k] > 1e-8:
-                _add(sums, 1, before[k] * leave[k], jumps, middle + 1 - k, words)
+                add_scaled(sums, 1, before[k] * leave[k], jumps, middle + 1 - k, words)
         total, row[0] = np.float32(0), row[0] * null
         for k in range(width):
             now[k] = sums[k] * row[k] + before[k] * row[0]
@@ -177,7 +178,7 @@ def _forward_backward(
         for k in range(width):
             now[k] *= scales[j]
         likelihood += math.log(total)
-    total = _dot(alphas, length * width, ends, 0, width)
+    total = dot(alphas, length * width, ends, 0, width)
     for k in range(width):
         beta[k] = ends[k] / total
     found[: 2 * width] = 0
@@ -192,22 +193,8 @@ def _forward_backward(
         for k in range(width):
             beta[k] *= stay
             if before[k] > 1e-8:
-                beta[k] += leave[k] * _dot(jumps, middle + 1 - k, ahead, 1, words)
-                _add(found, width + 1 - k, before[k] * leave[k], ahead, 1, words)
+                beta[k] += leave[k] * dot(jumps, middle + 1 - k, ahead, 1, words)
+                add_scaled(found, width + 1 - k, before[k] * leave[k], ahead, 1, words)
     for jump in range(-words, width):
         counts[middle + jump] += found[width + jump] * jumps[middle + jump]
-    return likelihood + math.log(_dot(alphas, length * width, ends, 0, width))
-
-
-@reordering
-def _dot(a: Array, i: int, b: Array, j: int, count: int) -> float:
-    total = np.float32(0)
-    for n in range(count):
-        total += a[np.uint64(i + n)] * b[np.uint64(j + n)]
-    return total
-
-
-@reordering
-def _add(target: Array, i: int, factor: float, source: Array, j: int, count: int) -> None:
-    for n in range(count):
-        target[np.uint64(i + n)] += factor * source[np.uint64(j + n)]
+    return likelihood + math.log(dot(alphas, length * width, ends, 0, width))
