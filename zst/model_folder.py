@@ -120,14 +120,20 @@ def claim(output: Path) -> Iterator[None]:
                         output.rmdir()
 
 
-def require_same_kind(path: Path, kind: str, overwrite: bool) -> None:
-    """A model that is quick to make may replace its like, but no training is lost unasked."""
-    if overwrite:
-        (path / TRAINING / RUN).unlink(missing_ok=True)
-    elif (path / TRAINING / RUN).exists() or ((path / MANIFEST).exists() and open_model(path).kind != kind):
-        raise ZstError(
-            f"{path} holds another kind of model. Pass --overwrite to replace it, or name another folder."
-        )
+@contextmanager
+def claim_for_kind(output: Path, kind: str, overwrite: bool) -> Iterator[None]:
+    """`claim` for a model that is quick to make. It may replace its like, but no training is lost unasked."""
+    with claim(output):
+        run = output / TRAINING / RUN
+        if not overwrite and (
+            run.exists() or ((output / MANIFEST).exists() and open_model(output).kind != kind)
+        ):
+            raise ZstError(
+                f"{output} holds another kind of model. "
+                "Pass --overwrite to replace it, or name another folder."
+            )
+        yield
+        run.unlink(missing_ok=True)  # only now that the new model is whole
 
 
 def _require_replaceable(path: Path) -> None:

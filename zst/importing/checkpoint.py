@@ -33,8 +33,7 @@ def import_model(
     """`name` is a folder, or a model on the Hugging Face hub. `int8` stores the weights in a quarter."""
     if not importlib.util.find_spec("transformers"):
         raise ZstError("importing needs transformers. Install it, or zst's import extra.")
-    with model_folder.claim(output):
-        model_folder.require_same_kind(output, IMPORTED, overwrite)
+    with model_folder.claim_for_kind(output, IMPORTED, overwrite):
         network, tokenizer = _load(name)
         spec = _specification(network)
         pieces = _pieces(tokenizer, len(spec.decoder.embeddings.weight))

@@ -38,8 +38,7 @@ class Job:
 
 
 def train_statistical(job: Job) -> ModelFolder:
-    with model_folder.claim(job.output):
-        model_folder.require_same_kind(job.output, STATISTICAL, job.overwrite)
+    with model_folder.claim_for_kind(job.output, STATISTICAL, job.overwrite):
         corpus = _pairs(job.rows, job.one_way, MAX_WORDS)
         if not corpus:
             raise ZstError(
