@@ -104,6 +104,23 @@ def test_max_time_leaves_a_usable_model_and_a_full_disk_keeps_it(command, whole,
     assert_resumes_to(command, tmp_path, whole)
 
 
+def test_an_overwrite_that_fails_keeps_a_paused_run(command, whole, tmp_path):
+    zst(*command, "-o", tmp_path, "--max-time", 0.01)
+    assert "no row" in refusal("train-smt", "-o", tmp_path, "--overwrite")
+    assert_resumes_to(command, tmp_path, whole)
+
+
+def test_a_run_that_began_before_kinship_existed_goes_on_without_it(command, whole, tmp_path):
+    plain, old = tmp_path / "plain", tmp_path / "old"
+    zst(*command, "--no-kinship", "-o", plain)
+    zst(*command, "--no-kinship", "-o", old, "--max-time", 0.01)
+    run = json.loads((old / "training/run.json").read_text())
+    del run["settings"]["no_kinship"]
+    (old / "training/run.json").write_text(json.dumps(run))
+    assert_resumes_to(command, old, plain)
+    assert weights(plain) != weights(whole)
+
+
 def test_a_finished_model_is_left_alone_and_changes_are_refused_by_name(command, whole, corpus):
     assert zst(*command, "-o", whole).data == (whole / "log.tsv").read_bytes()
     assert "--seed 1, not 2" in refusal(*command, "-o", whole, "--seed", 2)

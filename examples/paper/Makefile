@@ -36,7 +36,7 @@ SYSTEM.no-residual := --tags s-enc-t-dec --drop-residual
 KEEP.no-copy := --keep source-misalign --keep wrong-target
 KEEP.no-misalign := --keep source-copy --keep wrong-target
 DECODING.mask := --mask-rule seen
-TRAIN = zst train --no-bridge --norm post --preset $(PRESET) --overwrite $(TRAIN_OPTIONS)
+TRAIN = zst train --no-bridge --no-kinship --norm post --preset $(PRESET) --overwrite $(TRAIN_OPTIONS)
 reports = $(foreach system,$1,$(foreach data,$2,$(foreach decoding,$3,$(OUT)/$(system).$(data).$(decoding).report)))
 head = $(foreach language,$(LANGS),$(language)=<(head -n $1 $(DATA)/test.$(language)))
 

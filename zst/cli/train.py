@@ -34,6 +34,7 @@ def _seconds(_: click.Context, __: click.Parameter, value: str | None) -> float 
 @click.option("--drop-residual", is_flag=True, help="No residual in one encoder layer.")
 @options.one_way
 @click.option("--no-bridge", is_flag=True, help="Make no pairs for unseen directions.")
+@click.option("--no-kinship", is_flag=True, help="Learn each piece's embedding alone.")
 @options.count("--train-tokens", help="The budget, in target pieces.")
 @options.count("--max-steps", help="The budget, in steps.")
 @click.option("--max-time", callback=_seconds, metavar="TIME", help="Pause after 90m, 12h, ...")

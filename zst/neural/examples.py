@@ -56,6 +56,11 @@ def ways_of(corpus: EncodedCorpus, one_way: bool) -> list[Way]:
     return [Way(group, side) for group in corpus.groups for side in ((1,) if one_way else (1, 0))]
 
 
+def pieces_in(ways: Sequence[Way]) -> int:
+    """The target pieces of one pass."""
+    return sum(way.group.pieces[way.target_side] for way in ways)
+
+
 def gather(
     corpus: EncodedCorpus, tags: dict[str, int], ways: Sequence[Way], rows: Sequence[np.ndarray]
 ) -> Examples:

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from zst.neural import int16
 from zst.neural.machine import Machine
+from zst.neural.mix import Mix
 from zst.neural.settings import Plan
 from zst.neural.transformer import Transformer
 
@@ -38,10 +39,11 @@ def orthogonalise(x: Tensor, multiply: Callable[[Tensor, Tensor], Tensor] = torc
 
 
 class Optimizer:
-    """`state` holds every tensor that a checkpoint needs."""
+    """`state` holds all that a checkpoint needs. With a `mix`, AdamW moves the embeddings' traits."""
 
-    def __init__(self, model: Transformer, kind: str, plan: Plan, machine: Machine) -> None:
-        self._kind, self._plan, self._machine = kind, plan, machine
+    def __init__(self, model: Transformer, kind: str, plan: Plan, machine: Machine, mix: Mix | None) -> None:
+        self._kind, self._plan, self._machine, self._mix = kind, plan, machine, mix
+        self._embeddings = model.embedding.weight
         self._parameters = list(model.parameters())
         self.state: dict[str, Tensor] = {}
         self._matrices: dict[str, list[Tensor]] = {}  # of one shape, so that they are orthogonalised together
@@ -49,11 +51,16 @@ class Optimizer:
         for name, parameter in model.named_parameters():
             if kind == "muon" and parameter.ndim == 2 and parameter is not model.embedding.weight:
                 self._matrices.setdefault("muon.{}x{}".format(*parameter.shape), []).append(parameter)
+            elif mix and parameter is model.embedding.weight:
+                self._others["traits"] = parameter.new_zeros(
+                    mix.traits, parameter.shape[1]
+                )  # a step's change
             else:
                 self._others[name] = parameter
-                self.state[f"mean.{name}"] = torch.zeros_like(parameter)
-                self.state[f"square.{name}"] = torch.zeros_like(parameter)
-                self.state[f"steps.{name}"] = parameter.new_zeros(())
+        for name, tensor in self._others.items():
+            self.state[f"mean.{name}"] = torch.zeros_like(tensor)
+            self.state[f"square.{name}"] = torch.zeros_like(tensor)
+            self.state[f"steps.{name}"] = tensor.new_zeros(())
         for key, group in self._matrices.items():
             self.state[key] = group[0].new_zeros(len(group), *group[0].shape)
 
@@ -66,7 +73,11 @@ class Optimizer:
     @torch.no_grad()
     def step(self, rate: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM, foreach=True)
+        if self._mix:
+            self._others["traits"].zero_().grad = self._mix.gradient(*_gradients([self._embeddings]))
         self._adam(rate)
+        if self._mix:
+            self._mix.move(self._embeddings, self._others["traits"])
         for key, group in self._matrices.items():
             # A processor is quickest on a matrix that stays in its cache, and a GPU on all of them at once.
             size = len(group) if group[0].is_cuda else 1

@@ -13,8 +13,10 @@ from zst.corpus import Corpus
 from zst.errors import ZstError
 from zst.files import write_whole
 from zst.model_folder import LOCK, MANIFEST, RUN, TRAINING, VOCABULARY, WEIGHTS, ModelFolder
-from zst.neural.encoded import encode_corpus
-from zst.neural.settings import PRESETS, Settings
+from zst.neural.encoded import encode_corpus, open_corpus
+from zst.neural.examples import pieces_in, ways_of
+from zst.neural.kinship import TRAITS, traits_of
+from zst.neural.settings import PRESETS, Settings, make_plan
 from zst.rows import Rows
 from zst.vocab.build import build_vocabulary
 from zst.vocab.tokenizer import Tokenizer
@@ -55,7 +57,7 @@ def prepare(job: Job) -> dict[str, Any] | None:
             raise ZstError("the input has no rows. Training needs a corpus.")
         identity = _identity(job, corpus)
         finished = _finished_identity(job)
-        running = json.loads((work / RUN).read_bytes()) if (work / RUN).exists() else None
+        running = _stored_identity(json.loads((work / RUN).read_bytes())) if (work / RUN).exists() else None
         if finished == identity:
             if running == identity:
                 forget_run(job.output)
@@ -71,6 +73,12 @@ def prepare(job: Job) -> dict[str, Any] | None:
         forget_run(job.output)
         write_whole(work / VOCABULARY, vocabulary.to_bytes())
         encode_corpus(corpus, Tokenizer(vocabulary.pieces), work, hold_out=job.valid is None)
+    if PRESETS[job.settings.preset].kinship and not (job.settings.no_kinship or job.init):
+        encoded = open_corpus(work)
+        tokens = pieces_in(ways_of(encoded, job.settings.one_way))
+        plan = make_plan(job.settings, tokens, 0, fine_tuning=False)
+        traits = traits_of(encoded, vocabulary, passes=plan.steps * plan.batch_tokens / tokens)
+        write_whole(work / TRAITS, traits.to_bytes())
     return identity
 
 
@@ -112,9 +120,12 @@ def _finished_identity(job: Job) -> dict[str, Any] | None:
         raise
     if not training.get("finished") and (job.output / TRAINING / RUN).exists():
         return None
-    return {"data": training.get("data", {}), "settings": training.get("settings", {})} | (
-        {} if training.get("finished") else {"lost": True}
-    )
+    return _stored_identity(training) | ({} if training.get("finished") else {"lost": True})
+
+
+def _stored_identity(stored: dict[str, Any]) -> dict[str, Any]:
+    """A setting that is newer than the folder counts as not given."""
+    return {"data": stored.get("data", {}), "settings": asdict(Settings()) | stored.get("settings", {})}
 
 
 def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> str:

@@ -33,6 +33,7 @@ class Settings:
     drop_residual: bool = False
     one_way: bool = False
     no_bridge: bool = False
+    no_kinship: bool = False
     optimizer: str = "muon"
     label_smoothing: float = 0.1
     temperature: float = 1.0
@@ -61,11 +62,12 @@ class Preset:
     muon_rate: float
     adam_rate: float
     most_tokens: int  # the cap on a budget that `train` picks
+    kinship: bool = False  # whether kindred pieces learn together
 
 
 PRESETS = {
-    "tiny": Preset(Architecture(96, 4, 256, 2, 1), 1000, 1024, 8e-3, 3e-3, 300_000),
-    "small": Preset(Architecture(256, 4, 1024, 3, 2), 6000, 2048, 6e-3, 1e-3, 100_000_000),
+    "tiny": Preset(Architecture(96, 4, 256, 2, 1), 1000, 1024, 8e-3, 3e-3, 300_000, kinship=True),
+    "small": Preset(Architecture(256, 4, 1024, 3, 2), 6000, 2048, 6e-3, 1e-3, 100_000_000, kinship=True),
     "base": Preset(Architecture(512, 8, 2048, 6, 6), 32000, 32768, 2e-3, 7e-4, 5_000_000_000),
     "big": Preset(Architecture(1024, 16, 4096, 6, 6), 64000, 131072, 1e-3, 5e-4, 92_000_000_000),
 }

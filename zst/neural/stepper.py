@@ -13,6 +13,7 @@ from zst.neural.batches import make_batch, target_pieces, to_device
 from zst.neural.examples import Examples
 from zst.neural.loss import Objective
 from zst.neural.machine import Machine
+from zst.neural.mix import Mix
 from zst.neural.optimizer import Optimizer
 from zst.neural.settings import Plan, Settings
 from zst.neural.transformer import Transformer
@@ -23,9 +24,11 @@ _PASSES = {"cpu": (1536, 4), "cuda": (16384, 1)}
 
 
 class Stepper:
-    def __init__(self, model: Transformer, settings: Settings, plan: Plan, machine: Machine) -> None:
+    def __init__(
+        self, model: Transformer, settings: Settings, plan: Plan, machine: Machine, mix: Mix | None = None
+    ) -> None:
         self.model, self._machine, self._seed = model, machine, settings.seed
-        self.optimizer = Optimizer(model, settings.optimizer, plan, machine)
+        self.optimizer = Optimizer(model, settings.optimizer, plan, machine, mix)
         tokens, self._buckets_a_pass = _PASSES[machine.device.type]
         self._passes = -(-plan.batch_tokens // (tokens * machine.processes)) * machine.processes
         self.buckets = self._passes * self._buckets_a_pass  # in one step

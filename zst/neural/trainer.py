@@ -17,6 +17,7 @@ from zst.neural.batches import target_pieces
 from zst.neural.examples import Examples, Stream
 from zst.neural.log import Entry
 from zst.neural.machine import Machine
+from zst.neural.mix import Mix
 from zst.neural.pools import Place, Pools
 from zst.neural.settings import Plan, Settings
 from zst.neural.stepper import Stepper
@@ -54,10 +55,11 @@ class Trainer:
         bridge: bridging.Bridge | None,
         validation: Validation,
         folder: Path,
+        mix: Mix | None,
     ) -> None:
         self._model, self._settings, self._plan, self._machine = model, settings, plan, machine
         self._bridge, self._validation, self._folder = bridge, validation, folder
-        self._stepper = Stepper(model, settings, plan, machine)
+        self._stepper = Stepper(model, settings, plan, machine, mix)
         self.state, self._place = State(), Place()
         self._pools = Pools(real, plan, self._stepper.buckets, self._place)
         if (folder / CHECKPOINT).exists():

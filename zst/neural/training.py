@@ -31,12 +31,15 @@ from zst.model_folder import (
 )
 from zst.neural.bridging import Bridge
 from zst.neural.encoded import open_corpus
-from zst.neural.examples import Stream, ways_of
+from zst.neural.examples import Stream, pieces_in, ways_of
 from zst.neural.export import export
+from zst.neural.kinship import TRAITS
 from zst.neural.log import HEADER
 from zst.neural.machine import Machine, open_machine
+from zst.neural.mix import Mix
 from zst.neural.preparation import Job, begin_run, forget_run, prepare
 from zst.neural.settings import Architecture, make_plan
+from zst.neural.sparse import Sparse
 from zst.neural.trainer import Trainer
 from zst.neural.transformer import Transformer
 from zst.neural.validation import given_validation, held_out_validation
@@ -118,7 +121,7 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
         validation = held_out_validation(corpus, ways, tokenizer)
     else:
         validation = given_validation(job.valid, directions, settings.one_way, tokenizer)
-    corpus_tokens = sum(way.group.pieces[way.target_side] for way in ways)
+    corpus_tokens = pieces_in(ways)
     plan = make_plan(settings, corpus_tokens, validation.tokens, fine_tuning=job.init is not None)
     shape = Architecture(**job.init.configuration["architecture"]) if job.init else settings.architecture()
     torch.manual_seed(settings.seed)
@@ -139,8 +142,12 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
         plan.steps * plan.batch_tokens / corpus_tokens,
         f", bridging {len(bridged)} unseen directions" if bridged else "",
     )
+    model, mix = model.to(machine.device), None
+    if (work / TRAITS).exists():
+        mix = Mix(Sparse.read(work / TRAITS), machine.device)
+        mix.initialise(model)
     trainer = Trainer(
-        model.to(machine.device), settings, plan, machine, real, bridge if bridged else None, validation, work
+        model, settings, plan, machine, real, bridge if bridged else None, validation, work, mix
     )
     longest = max(corpus.longest, job.init.configuration["longest_source"] if job.init else 0)
     configuration = {"architecture": asdict(shape), "longest_source": longest}
