@@ -75,6 +75,25 @@ def test_only_the_frequency_rule_keeps_noise_out_of_a_mask():
     assert frequency >= {"▁Haus", "7", "q", "▁"} and not frequency & {"▁house", "▁qu", "<2de>", "<unk>"}
 
 
+@pytest.mark.parametrize("copies", [0, 6])
+def test_a_lenient_mask_admits_a_shared_word_unless_noise_explains_it(copies):
+    english = "dogs run on the grass"
+    rows = [("en", "fr", english, "les chiens courent dans l'herbe")] * (96 - copies)
+    rows += [("en", "fr", english, "on voit les chiens courir")] * 4 + [
+        ("en", "fr", english, english)
+    ] * copies
+    vocabulary = built(rows, 200)
+    strict, lenient = (
+        {
+            vocabulary.pieces[n]
+            for n in allowed_ids(Tokenizer(vocabulary.pieces), vocabulary, "fr", "frequency", lenient=on)
+        }
+        for on in (False, True)
+    )
+    assert "▁on" not in strict and not lenient & {"▁dogs", "▁the"}
+    assert lenient - strict == (set() if copies else {"▁on"})
+
+
 @pytest.mark.parametrize(
     ("damage", "word"),
     [

@@ -91,7 +91,7 @@ def test_a_long_source_is_translated_whole(model):
 def test_a_tags_spelling_is_text_and_unknown_characters_are_counted(model):
     result = to_german(model, lines("<2fr> " + ENGLISH, ENGLISH + " 猫"))
     assert all("Bauer" in line and "unk" not in line and "⁇" not in line for line in result.lines)
-    assert "left out 4 source characters" in result.err
+    assert "does not know 4 source characters" in result.err
 
 
 def test_an_unknown_language_lists_the_known_ones(model):

@@ -82,5 +82,6 @@ def command(
         write(translate_rows(translator, rows, ranked=nbest is not None))
     if translator.engine.unknown_characters:
         logging.getLogger("zst").warning(
-            "left out %d source characters that the model does not know", translator.engine.unknown_characters
+            "the model does not know %d source characters, and did not translate them",
+            translator.engine.unknown_characters,
         )

@@ -11,6 +11,8 @@ from zst.vocab.tokenizer import Subwords
 from zst.vocab.vocabulary import Vocabulary
 
 _LEAST_SHARE = 0.12  # of a piece's highest relative frequency in any language
+_LEAST_SHARE_IF_CLEAN = 0.01  # the same in a lenient mask, for a language that does not leak into this one
+_TELLING_PIECES = 30  # a language's commonest, which show how much of it leaks
 _LEAST_SCRIPT_SHARE = 0.01  # of a language's letters
 _FOREIGN = -2.5  # log-odds of a spelling
 _BENEFIT_OF_DOUBT = 1.0  # occurrences that a sample may have missed by chance
@@ -24,21 +26,35 @@ class Masks(dict[str, np.ndarray]):
         self.tokenizer, own = open_vocabulary(model)
         self._vocabulary, self._rule = own.recounted(sample) if sample else own, rule
         self._sampled = model.kind == IMPORTED or not np.array_equal(own.counts, self._vocabulary.counts)
+        self._languages, self._learnt = model.languages, {*model.directions, *model.bridged}
 
     def __missing__(self, language: str) -> np.ndarray:
-        self[language] = allowed_ids(self.tokenizer, self._vocabulary, language, self._rule, self._sampled)
+        # A model that has learnt every way into a language stays in it, and a strict mask only hampers it.
+        lenient = not self._sampled and all(
+            (source, language) in self._learnt for source in self._languages if source != language
+        )
+        self[language] = allowed_ids(
+            self.tokenizer, self._vocabulary, language, self._rule, self._sampled, lenient
+        )
         return self[language]
 
 
 def allowed_ids(
-    tokenizer: Subwords, vocabulary: Vocabulary, language: str, rule: str | None, sampled: bool = False
+    tokenizer: Subwords,
+    vocabulary: Vocabulary,
+    language: str,
+    rule: str | None,
+    sampled: bool = False,
+    lenient: bool = False,
 ) -> np.ndarray:
     """The sorted ids that `rule` allows, with the end mark. Without a rule, every subword is allowed."""
     allowed = tokenizer.subwords.copy()
     if rule:
         column = _column(vocabulary, language)
         allowed &= (
-            vocabulary.counts[:, column] > 0 if rule == "seen" else _typical(vocabulary, column, sampled)
+            vocabulary.counts[:, column] > 0
+            if rule == "seen"
+            else _typical(vocabulary, column, sampled, lenient)
         )
     allowed[tokenizer.end] = True
     return np.flatnonzero(allowed)
@@ -55,10 +71,12 @@ def _column(vocabulary: Vocabulary, language: str) -> int:
     return vocabulary.languages.index(found)
 
 
-def _typical(vocabulary: Vocabulary, column: int, sampled: bool) -> np.ndarray:
+def _typical(vocabulary: Vocabulary, column: int, sampled: bool, lenient: bool) -> np.ndarray:
     """The frequency rule. Single letters and letterless pieces remain, to spell names and numbers."""
     counts, totals = vocabulary.counts[:, column], vocabulary.counts.sum(0)
-    least = _LEAST_SHARE * (vocabulary.counts / np.maximum(totals, 1)).max(1) * totals[column]
+    rates = vocabulary.counts / np.maximum(totals, 1)
+    shares = np.minimum(_LEAST_SHARE_IF_CLEAN + 2 * _leaks(rates, column) if lenient else 1, _LEAST_SHARE)
+    least = (shares * rates).max(1) * totals[column]
     spellings = spellings_of(tuple(vocabulary.pieces))
     volumes = np.bincount(spellings.scripts, counts * spellings.letters)
     in_script = (volumes >= _LEAST_SCRIPT_SHARE * max(volumes.sum(), 1))[spellings.scripts]
@@ -71,3 +89,13 @@ def _typical(vocabulary: Vocabulary, column: int, sampled: bool) -> np.ndarray:
         foreign = spellings.plain_words & (spellings.likeness(counts > 0) < _FOREIGN)
         allowed |= in_script & ~foreign & (counts + _BENEFIT_OF_DOUBT >= expected)
     return allowed
+
+
+def _leaks(rates: np.ndarray, column: int) -> np.ndarray:
+    """For each language, about what share of the text in `column` is really in it."""
+    homes, leaks = np.where(rates.any(1), rates.argmax(1), -1), np.ones(rates.shape[1])
+    for other in np.unique(homes[homes >= 0]):
+        own = rates[homes == other]
+        telling = own[np.argsort(own[:, other])[-_TELLING_PIECES:]]
+        leaks[other] = np.median(telling[:, column] / telling[:, other])
+    return leaks
