@@ -5,8 +5,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file
 from shell import tsv, zst
 
+from zst.languages import Direction
+from zst.neural import kinship
+from zst.neural.encoded import EncodedCorpus, Group
 from zst.neural.kinship import TRAITS
 from zst.neural.mix import Mix
 from zst.neural.sparse import Sparse
@@ -46,10 +50,21 @@ def test_the_traits_gradient_is_that_of_the_move(entries):
     np.testing.assert_allclose(mix.gradient(torch.eye(SIZE)), dense(matrix).T)
 
 
+@given(st.integers(40, 20_000), st.floats(1e-4, 2), st.integers(1, 256))
+def test_the_sample_is_bounded_and_has_no_held_out_row(size, share, length):
+    rows = np.zeros(size, [("length", np.int16, 2)])
+    rows["length"] = np.where(np.random.default_rng(size).random((size, 1)) < 0.2, length, 2)
+    group = Group(Direction("en", "de"), 0, size, (0, 0), size // 20)
+    corpus = EncodedCorpus(np.zeros(0), rows, [group], length)
+    (sample,) = kinship._sample(corpus, share)
+    assert len(set(sample) & set(range(size)) - set(corpus.held_rows(group))) == len(sample) > 0
+    assert rows["length"][sample].prod(1, np.int64).sum() < 1.2 * kinship._MOST_CELLS
+
+
 def test_words_that_share_no_row_meet_through_english(corpus, tmp_path):
     given = ("--vocab", corpus / "vocab.tsv", corpus / "rows.tsv")
     zst("train", "--preset", "tiny", "--max-time", 0.01, "-j", 1, "-o", tmp_path, *given)
-    matrix, pieces = Sparse.read(tmp_path / "training" / TRAITS), read_vocabulary(given[1]).pieces
+    matrix, pieces = Sparse(**load_file(tmp_path / "training" / TRAITS)), read_vocabulary(given[1]).pieces
     table = dense(matrix, (len(pieces), matrix.columns.max() + 1))
     assert np.linalg.norm(table, axis=1) == pytest.approx(1)
     nearest = np.argsort(-table @ table[pieces.index("▁findet")])[:4]

@@ -117,6 +117,7 @@ def test_a_run_that_began_before_kinship_existed_goes_on_without_it(command, who
     run = json.loads((old / "training/run.json").read_text())
     del run["settings"]["no_kinship"]
     (old / "training/run.json").write_text(json.dumps(run))
+    assert_resumes_to([*command, "--no-kinship"], shutil.copytree(old, tmp_path / "again"), plain)
     assert_resumes_to(command, old, plain)
     assert weights(plain) != weights(whole)
 

@@ -5,11 +5,12 @@ theirs in turn, its languages, and parts of its spelling. So `Hund` and `chien` 
 row has both. The mix shapes only the first embeddings and their updates: the model keeps a plain table.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from zst.neural.encoded import EncodedCorpus, Group
+from zst.neural.encoded import EncodedCorpus
 from zst.neural.sparse import Sparse
 from zst.smt.align.aligner import align
 from zst.smt.align.bitext import Bitext
@@ -20,6 +21,7 @@ TRAITS = "traits.safetensors"  # in the training folder
 # The weights in the mix, where the piece's own trait has 1.
 _TRANSLATIONS, _THEIR_TRANSLATIONS, _LANGUAGES, _SPELLING = 2.0, 2.0, 0.3, 0.3
 _LEAST_SHARE = 0.02  # of a piece's occurrences; rarer links are mostly mistakes
+_MOST_ROWS = 100_000
 _MOST_CELLS = 30_000_000  # pairs of pieces that the aligner weighs
 _SPEED = 10  # rows to align for each that training will see, so that a short run stays short
 
@@ -40,23 +42,36 @@ def traits_of(corpus: EncodedCorpus, vocabulary: Vocabulary, passes: float) -> S
     return mix.times(np.bincount(mix.rows, mix.values**2)[mix.rows] ** -0.5)
 
 
+def _sample(corpus: EncodedCorpus, share: float) -> list[np.ndarray]:
+    """For each direction, evenly spaced training rows: that `share`, or as many as are quick to align."""
+    sizes = [group.size - group.held for group in corpus.groups]
+
+    def spaced(share: float) -> list[np.ndarray]:
+        counts = [math.ceil(size * share) for size in sizes]
+        return [
+            corpus.training_rows(group, np.arange(count) * size // count)
+            for group, size, count in zip(corpus.groups, sizes, counts, strict=True)
+        ]
+
+    share = min(share, _MOST_ROWS / sum(sizes), 1.0)
+    cells = corpus.rows["length"][np.concatenate(spaced(share))].prod(1, np.int64).sum()
+    return spaced(share * min(_MOST_CELLS / cells, 1.0))
+
+
 def _translations(corpus: EncodedCorpus, pieces: Sequence[str], share: float) -> Sparse:
     """[piece, other piece]: the share of its occurrences that are linked to the other."""
-    cells = sum(group.pieces[0] * group.pieces[1] / group.size for group in corpus.groups)
-    share = min(share, _MOST_CELLS / cells, 1.0)
-    found = [_links(corpus, group, pieces, share) for group in corpus.groups]
-    links = Sparse.sum(*(own for one_way, _ in found for own in (one_way, one_way.transposed())))
-    occurrences = np.sum([own for _, own in found], 0)
-    shares = links.times(1 / (1 + occurrences[links.rows]))
+    parts, occurrences = [], np.ones(len(pieces))
+    for rows in _sample(corpus, share):
+        one_way, own = _links(corpus, rows, pieces)
+        parts += one_way, one_way.transposed()
+        occurrences += own
+    links = Sparse.sum(*parts)
+    shares = links.times(1 / occurrences[links.rows])
     return shares.where((shares.values >= _LEAST_SHARE) & (shares.rows != shares.columns))
 
 
-def _links(
-    corpus: EncodedCorpus, group: Group, pieces: Sequence[str], share: float
-) -> tuple[Sparse, np.ndarray]:
-    """The links between two pieces, and each piece's occurrences, in evenly spaced training rows."""
-    size = group.size - group.held
-    rows = corpus.training_rows(group, np.arange(0, size, 1 / share).astype(np.int64))
+def _links(corpus: EncodedCorpus, rows: np.ndarray, pieces: Sequence[str]) -> tuple[Sparse, np.ndarray]:
+    """The links between two pieces, and each piece's occurrences."""
     sides = [corpus.sentences(rows, np.full(len(rows), side)).lists() for side in (0, 1)]
     bitext = Bitext.of(*([[pieces[piece] for piece in ids] for ids in side] for side in sides))
     links, starts = align(bitext).symmetrized("intersection")

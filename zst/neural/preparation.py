@@ -57,7 +57,9 @@ def prepare(job: Job) -> dict[str, Any] | None:
             raise ZstError("the input has no rows. Training needs a corpus.")
         identity = _identity(job, corpus)
         finished = _finished_identity(job)
-        running = _stored_identity(json.loads((work / RUN).read_bytes())) if (work / RUN).exists() else None
+        running = (
+            _stored_identity(json.loads((work / RUN).read_bytes()), job) if (work / RUN).exists() else None
+        )
         if finished == identity:
             if running == identity:
                 forget_run(job.output)
@@ -120,12 +122,12 @@ def _finished_identity(job: Job) -> dict[str, Any] | None:
         raise
     if not training.get("finished") and (job.output / TRAINING / RUN).exists():
         return None
-    return _stored_identity(training) | ({} if training.get("finished") else {"lost": True})
+    return _stored_identity(training, job) | ({} if training.get("finished") else {"lost": True})
 
 
-def _stored_identity(stored: dict[str, Any]) -> dict[str, Any]:
-    """A setting that is newer than the folder counts as not given."""
-    return {"data": stored.get("data", {}), "settings": asdict(Settings()) | stored.get("settings", {})}
+def _stored_identity(stored: dict[str, Any], job: Job) -> dict[str, Any]:
+    """A setting that is newer than the folder cannot have changed."""
+    return {"data": stored.get("data", {}), "settings": asdict(job.settings) | stored.get("settings", {})}
 
 
 def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> str:

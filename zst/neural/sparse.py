@@ -1,6 +1,5 @@
 """The little sparse algebra that kinship needs."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +38,3 @@ class Sparse(NamedTuple):
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(self._asdict())
-
-    @classmethod
-    def read(cls, path: Path) -> "Sparse":
-        return cls(**safetensors.numpy.load_file(path))

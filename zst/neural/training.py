@@ -144,7 +144,8 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
     )
     model, mix = model.to(machine.device), None
     if (work / TRAITS).exists():
-        mix = Mix(Sparse.read(work / TRAITS), machine.device)
+        arrays = {name: tensor.numpy() for name, tensor in load_tensors(work / TRAITS)[0].items()}
+        mix = Mix(Sparse(**arrays), machine.device)
         mix.initialise(model)
     trainer = Trainer(
         model, settings, plan, machine, real, bridge if bridged else None, validation, work, mix

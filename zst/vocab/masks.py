@@ -26,7 +26,8 @@ class Masks(dict[str, np.ndarray]):
         self.tokenizer, own = open_vocabulary(model)
         self._vocabulary, self._rule = own.recounted(sample) if sample else own, rule
         self._sampled = model.kind == IMPORTED or not np.array_equal(own.counts, self._vocabulary.counts)
-        self._languages, self._learnt = model.languages, {*model.directions, *model.bridged}
+        bridged = model.bridged if model.training.get("finished") else []
+        self._languages, self._learnt = model.languages, {*model.directions, *bridged}
 
     def __missing__(self, language: str) -> np.ndarray:
         # A model that has learnt every way into a language stays in it, and a strict mask only hampers it.
