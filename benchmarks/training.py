@@ -75,7 +75,7 @@ def speed() -> None:
 
 def quality() -> None:
     prepare()
-    ours = run(f"rm -rf timed; {TRAIN} --train-tokens 3000000 -o timed > log.tsv").cpu_seconds
+    ours = run(f"rm -rf timed; {TRAIN} --train-tokens 2000000 -o timed > log.tsv").cpu_seconds
     theirs = EOLE_PIECES / eole_speed()
     run(
         f'zst pair --all {MULTI30K}/test.{{en,de,fr,cs}} | awk \'$1 == "en" || $2 == "en"\' | '
