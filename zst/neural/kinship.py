@@ -60,7 +60,8 @@ def _sample(corpus: EncodedCorpus, share: float) -> list[np.ndarray]:
 
 def _translations(corpus: EncodedCorpus, pieces: Sequence[str], share: float) -> Sparse:
     """[piece, other piece]: the share of its occurrences that are linked to the other."""
-    parts, occurrences = [], np.ones(len(pieces))
+    parts: list[Sparse] = []
+    occurrences = np.ones(len(pieces))
     for rows in _sample(corpus, share):
         one_way, own = _links(corpus, rows, pieces)
         parts += one_way, one_way.transposed()
