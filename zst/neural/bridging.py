@@ -52,12 +52,14 @@ class Bridge:
         """Examples from the rows at `start` of the stream, with the model as it is now."""
         rows = self.stream.draw(start, count)
         choices = self._choose_languages(rows, np.random.default_rng([*self.stream.seed, start]))
-        parts = []
+        parts = {}
         for language, tag in self._tokenizer.tags.items():
-            mine = np.flatnonzero(choices == tag)[self._machine.rank :: self._machine.processes]
+            mine = np.array_split(np.flatnonzero(choices == tag), self._machine.processes)[self._machine.rank]
             if len(mine):
-                parts.append(self._translate(model, rows.take(mine), language))
-        return Examples.join([part for theirs in self._machine.gather(parts) for part in theirs])
+                parts[tag] = self._translate(model, rows.take(mine), language)
+        # In the order that one process would give, so that their number changes no batch.
+        everyone, tags = self._machine.gather(parts), self._tokenizer.tags.values()
+        return Examples.join([theirs[tag] for tag in tags for theirs in everyone if tag in theirs])
 
     def _choose_languages(self, rows: Examples, generator: np.random.Generator) -> np.ndarray:
         tags = self._tokenizer.tags
