@@ -14,7 +14,7 @@ from zst.neural.encoded import EncodedCorpus
 from zst.neural.sparse import Sparse
 from zst.smt.align.aligner import align
 from zst.smt.align.bitext import Bitext
-from zst.vocab.tokenizer import SPACE
+from zst.vocab.tokenizer import SPACE, Sentences
 from zst.vocab.vocabulary import Vocabulary
 
 TRAITS = "traits.safetensors"  # in the training folder
@@ -31,7 +31,7 @@ def traits_of(corpus: EncodedCorpus, vocabulary: Vocabulary, passes: float) -> S
     size, every = len(vocabulary.pieces), np.arange(len(vocabulary.pieces))
     near = _translations(corpus, vocabulary.pieces, _SPEED * passes)
     far = near.squared()
-    languages, spelling = _languages(vocabulary.counts), _spelling(vocabulary.pieces)
+    languages, spelling = _languages(vocabulary.rates()), _spelling(vocabulary.pieces)
     mix = Sparse.sum(
         (every, every, np.ones(size)),
         near.times(_TRANSLATIONS),
@@ -73,10 +73,10 @@ def _translations(corpus: EncodedCorpus, pieces: Sequence[str], share: float) ->
 
 def _links(corpus: EncodedCorpus, rows: np.ndarray, pieces: Sequence[str]) -> tuple[Sparse, np.ndarray]:
     """The links between two pieces, and each piece's occurrences."""
-    sides = [corpus.sentences(rows, np.full(len(rows), side)).lists() for side in (0, 1)]
-    bitext = Bitext.of(*([[pieces[piece] for piece in ids] for ids in side] for side in sides))
+    sides = [corpus.sentences(rows, np.full(len(rows), side)) for side in (0, 1)]
+    bitext = Bitext.of(*([[pieces[piece] for piece in ids] for ids in side.lists()] for side in sides))
     links, starts = align(bitext).symmetrized("intersection")
-    ids = [np.concatenate(side) for side in sides]
+    ids = [Sentences.join([side]).ids for side in sides]
     source, target = (
         own[text.starts[:-1].repeat(np.diff(starts)) + places]
         for own, text, places in zip(ids, bitext.grid.sides, links.T, strict=True)
@@ -85,9 +85,8 @@ def _links(corpus: EncodedCorpus, rows: np.ndarray, pieces: Sequence[str]) -> tu
     return Sparse.sum((source, target, np.ones(len(links)))), occurrences
 
 
-def _languages(counts: np.ndarray) -> Sparse:
+def _languages(rates: np.ndarray) -> Sparse:
     """[piece, language]: how likely the language is, given the piece."""
-    rates = counts / np.maximum(counts.sum(0), 1)
     rows, columns = np.nonzero(rates > _LEAST_SHARE * rates.sum(1, keepdims=True))
     return Sparse(rows, columns, rates[rows, columns] / rates.sum(1)[rows])
 

@@ -77,10 +77,10 @@ def prepare(job: Job) -> dict[str, Any] | None:
         encode_corpus(corpus, Tokenizer(vocabulary.pieces), work, hold_out=job.valid is None)
     if PRESETS[job.settings.preset].kinship and not (job.settings.no_kinship or job.init):
         encoded = open_corpus(work)
-        tokens = pieces_in(ways_of(encoded, job.settings.one_way))
-        plan = make_plan(job.settings, tokens, 0, fine_tuning=False)
-        traits = traits_of(encoded, vocabulary, passes=plan.steps * plan.batch_tokens / tokens)
-        write_whole(work / TRAITS, traits.to_bytes())
+        plan = make_plan(
+            job.settings, pieces_in(ways_of(encoded, job.settings.one_way)), 0, fine_tuning=False
+        )
+        write_whole(work / TRAITS, traits_of(encoded, vocabulary, plan.passes).to_bytes())
     return identity
 
 

@@ -79,6 +79,7 @@ class Plan:
 
     train_tokens: int
     steps: int  # about as many as the budget lasts
+    passes: float  # over the corpus
     batch_tokens: int
     learning_rate: float
     warmup: int
@@ -98,13 +99,15 @@ def make_plan(settings: Settings, corpus_tokens: int, valid_tokens: int, fine_tu
     steps = min(-(-tokens // batch), settings.max_steps or tokens)
     muon = settings.optimizer == "muon"
     rate = (preset.muon_rate if muon else preset.adam_rate) / (4 if fine_tuning else 1)
+    passes = steps * batch / corpus_tokens
     # Dropout only slows a model that sees each row a few times.
-    dropout = 0.1 if steps * batch > 3 * corpus_tokens else 0.0
+    dropout = 0.1 if passes > 3 else 0.0
     # Validation then takes about 3% of the time.
     interval = min(max(10 * valid_tokens // batch, steps // 20, 10), max(steps // 2, 10), 1000)
     return Plan(
         train_tokens=tokens,
         steps=steps,
+        passes=passes,
         batch_tokens=batch,
         learning_rate=_given(settings.learning_rate, rate),
         warmup=_given(settings.warmup, min(steps // (20 if muon else 8), 4000) + 1),

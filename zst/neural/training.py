@@ -121,8 +121,7 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
         validation = held_out_validation(corpus, ways, tokenizer)
     else:
         validation = given_validation(job.valid, directions, settings.one_way, tokenizer)
-    corpus_tokens = pieces_in(ways)
-    plan = make_plan(settings, corpus_tokens, validation.tokens, fine_tuning=job.init is not None)
+    plan = make_plan(settings, pieces_in(ways), validation.tokens, fine_tuning=job.init is not None)
     shape = Architecture(**job.init.configuration["architecture"]) if job.init else settings.architecture()
     torch.manual_seed(settings.seed)
     model = Transformer(shape, len(tokenizer.pieces), plan.dropout)
@@ -139,7 +138,7 @@ def _set_up(job: Job, machine: Machine) -> tuple[Trainer, ModelFolder]:
         machine.precision,
         f"{min(plan.train_tokens, plan.steps * plan.batch_tokens):,}",
         plan.steps,
-        plan.steps * plan.batch_tokens / corpus_tokens,
+        plan.passes,
         f", bridging {len(bridged)} unseen directions" if bridged else "",
     )
     model, mix = model.to(machine.device), None

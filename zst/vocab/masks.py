@@ -75,8 +75,10 @@ def _column(vocabulary: Vocabulary, language: str) -> int:
 def _typical(vocabulary: Vocabulary, column: int, sampled: bool, lenient: bool) -> np.ndarray:
     """The frequency rule. Single letters and letterless pieces remain, to spell names and numbers."""
     counts, totals = vocabulary.counts[:, column], vocabulary.counts.sum(0)
-    rates = vocabulary.counts / np.maximum(totals, 1)
-    shares = np.minimum(_LEAST_SHARE_IF_CLEAN + 2 * _leaks(rates, column) if lenient else 1, _LEAST_SHARE)
+    rates = vocabulary.rates()
+    shares = np.full(len(totals), _LEAST_SHARE)
+    if lenient:
+        shares = np.minimum(shares, _LEAST_SHARE_IF_CLEAN + 2 * _leaks(rates, column))
     least = (shares * rates).max(1) * totals[column]
     spellings = spellings_of(tuple(vocabulary.pieces))
     volumes = np.bincount(spellings.scripts, counts * spellings.letters)

@@ -22,6 +22,10 @@ class Vocabulary:
     languages: list[str]
     counts: np.ndarray  # [piece, language]
 
+    def rates(self) -> np.ndarray:
+        """[piece, language]: the piece's share of that language's text."""
+        return self.counts / np.maximum(self.counts.sum(0), 1)
+
     def recounted(self, other: "Vocabulary") -> "Vocabulary":
         """`other`, which must count the same pieces."""
         if other.pieces != self.pieces:
